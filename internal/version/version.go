@@ -1,0 +1,5 @@
+// Package version holds the release number of the module.
+package version
+
+// Number is the release, as in builder-config.yaml.
+const Number = "0.1.0"
