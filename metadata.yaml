@@ -1,0 +1,193 @@
+display_name: MCP Safety Processor
+type: mcp_safety
+
+status:
+  disable_codecov_badge: true
+  class: processor
+  stability:
+    beta: [traces]
+
+tests:
+  config: {}
+
+attributes:
+  action:
+    description: What the gate decided.
+    type: string
+    enum: [allow, deny, review, defer, other]
+  category:
+    description: The kind of finding. `none` if the checker names no kind, `other` if the kind is unknown here.
+    type: string
+  checker:
+    description: The remote checker.
+    type: string
+    enum: [sedata, tei]
+  detector_version:
+    description: The version of the embedded detector's rules and model.
+    type: string
+  error_type:
+    description: The span's `error_type`. `none` unless the check failed, `other` if the value is unknown here.
+    type: string
+  failed_by:
+    description: The span's `failed_by`, such as `middleware/sedata`. `none` unless the check failed; an unknown part is `other`.
+    type: string
+  flagged:
+    description: Whether the span left flagged.
+    type: bool
+  outcome:
+    description: "`failed` if `success` is false, even on a flagged span; otherwise `flagged` or `clean`."
+    type: string
+    enum: [clean, flagged, failed]
+  processor:
+    description: The component's id, such as `mcp_safety/strict`.
+    type: string
+  reason:
+    description: Why the span was not checked.
+    type: string
+    enum: [no_content]
+  result:
+    description: What became of the request or the look-up.
+    type: string
+  service:
+    description: The resource's `service.name`. `unknown_service` if it has none, `other` past the cap on series.
+    type: string
+  source:
+    description: Who checked first.
+    type: string
+    enum: [middleware, collector, other]
+  surface:
+    description: Where the flagged text stood.
+    type: string
+    enum: [argument, result, description, server, other]
+  tool:
+    description: The tool's name. `unknown` if the span has none, `other` past the cap on series.
+    type: string
+
+telemetry:
+  metrics:
+    processor_mcp_safety_batch_duration:
+      enabled: true
+      stability: beta
+      description: Time that a batch with tool spans spent in the processor.
+      unit: s
+      attributes: [processor]
+      histogram:
+        value_type: double
+        bucket_boundaries: [0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10]
+    processor_mcp_safety_check_duration:
+      enabled: true
+      stability: beta
+      description: Time that a span's check took where it first ran.
+      unit: s
+      attributes: [processor, source]
+      histogram:
+        value_type: double
+        bucket_boundaries: [0.00001, 0.000025, 0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5]
+    processor_mcp_safety_checks:
+      enabled: true
+      stability: beta
+      description: Tool spans that left with a verdict. Gate decisions are not counted here.
+      unit: "{span}"
+      attributes: [processor, service, source, outcome, failed_by, error_type]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_exceptions:
+      enabled: true
+      stability: beta
+      description: Findings that an entry of `allow` let pass.
+      unit: "{finding}"
+      attributes: [processor, service, tool]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_findings:
+      enabled: true
+      stability: beta
+      description: Flagged tool spans, once for each of their categories.
+      unit: "{finding}"
+      attributes: [processor, service, tool, category, surface]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_gate_decisions:
+      enabled: true
+      stability: beta
+      description: Spans of the gate.
+      unit: "{decision}"
+      attributes: [processor, service, action]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_info:
+      enabled: true
+      stability: beta
+      description: Always 1 while the processor runs, traffic or not.
+      unit: "{processor}"
+      attributes: [processor, detector_version]
+      gauge:
+        value_type: int
+        async: true
+    processor_mcp_safety_remote_breaker_open:
+      enabled: true
+      stability: beta
+      description: 1 while the circuit breaker keeps checks from a remote checker, else 0.
+      unit: "{breaker}"
+      attributes: [processor, checker]
+      gauge:
+        value_type: int
+        async: true
+    processor_mcp_safety_remote_cache_lookups:
+      enabled: true
+      stability: beta
+      description: Look-ups in a remote checker's verdict cache. `result` is `hit` or `miss`.
+      unit: "{lookup}"
+      attributes: [processor, checker, result]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_remote_duration:
+      enabled: true
+      stability: beta
+      description: Time that a request to a remote checker took.
+      unit: s
+      attributes: [processor, checker]
+      histogram:
+        value_type: double
+        bucket_boundaries: [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10]
+    processor_mcp_safety_remote_requests:
+      enabled: true
+      stability: beta
+      description: Requests sent to a remote checker. `result` is `ok` or an `error_type`.
+      unit: "{request}"
+      attributes: [processor, checker, result]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_skipped:
+      enabled: true
+      stability: beta
+      description: Tool spans with no verdict and no text.
+      unit: "{span}"
+      attributes: [processor, service, reason]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_tool_checks:
+      enabled: true
+      stability: beta
+      description: The spans of `checks` by tool, for each tool's own rate of flags.
+      unit: "{span}"
+      attributes: [processor, service, tool, flagged]
+      sum:
+        value_type: int
+        monotonic: true
+    processor_mcp_safety_truncated:
+      enabled: true
+      stability: beta
+      description: Tool spans whose text the emitter had cut.
+      unit: "{span}"
+      attributes: [processor, service]
+      sum:
+        value_type: int
+        monotonic: true
