@@ -1,0 +1,29 @@
+version: "2"
+
+run:
+  allow-serial-runners: true
+  build-tags: [kafka]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - gocognit
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+  settings:
+    gocognit:
+      min-complexity: 30
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/mcpsafety/mcpsafetyprocessor]

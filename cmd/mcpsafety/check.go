@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/settings"
+)
+
+// checkFlags are the flags of every command that runs the detector.
+type checkFlags struct {
+	cmd       *cobra.Command
+	path      string
+	threshold float64
+	rulesOnly bool
+	secrets   bool
+}
+
+func addCheckFlags(cmd *cobra.Command) *checkFlags {
+	c := &checkFlags{cmd: cmd}
+	f := cmd.Flags()
+	f.StringVar(&c.path, "settings", "", "YAML `file` with allow, local and limits, as in the processor's configuration")
+	f.Float64Var(&c.threshold, "threshold", settings.Default().Local.Threshold, "`score` from which text is flagged")
+	f.BoolVar(&c.rulesOnly, "rules-only", false, "turn the learned model off")
+	f.BoolVar(&c.secrets, "secrets", false, "flag keys and tokens too")
+	return c
+}
+
+// settings returns the file's settings, with the flags on top.
+func (c *checkFlags) settings() (settings.Settings, error) {
+	s := settings.Default()
+	if c.path != "" {
+		var err error
+		if s, err = settings.Load(c.path); err != nil {
+			return s, err
+		}
+	}
+	if !s.Local.Enabled {
+		return s, errors.New("local: enabled is false, and this command has no other checker")
+	}
+	if c.cmd.Flags().Changed("threshold") {
+		s.Local.Threshold = c.threshold
+	}
+	s.Local.Model = s.Local.Model && !c.rulesOnly
+	s.Local.Secrets = s.Local.Secrets || c.secrets
+	return s, nil
+}
+
+func (c *checkFlags) chain() (*chain.Chain, error) {
+	s, err := c.settings()
+	if err != nil {
+		return nil, err
+	}
+	return newChain(s)
+}
+
+func newChain(s settings.Settings) (*chain.Chain, error) {
+	cfg, err := s.ChainConfig()
+	if err != nil {
+		return nil, err
+	}
+	return chain.New(cfg), nil
+}

@@ -1,0 +1,161 @@
+// Package chain runs the checkers over the text of a call. The processor, the
+// middleware and the command line all check through it, so that limits,
+// exceptions and failures mean the same everywhere.
+package chain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/jsontext"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+)
+
+// DefaultTimeout is the deadline of the checkers in [Chain.Check].
+const DefaultTimeout = 2 * time.Second
+
+// Config lists what a chain runs.
+type Config struct {
+	// Detector is the embedded detector, or nil. It runs first, once for each
+	// string, and outside Timeout, so that padding cannot starve it.
+	Detector safety.Checker
+	// Checkers run side by side on what the detector did not flag, each with
+	// one request. One that has a method Selects(safety.Input) bool is asked
+	// first, with an Input that holds no text.
+	Checkers []safety.Checker
+	// Allow holds valid exceptions.
+	Allow  []safety.Exception
+	Limits safety.Limits
+	// Timeout bounds Checkers in Check. Zero means DefaultTimeout.
+	Timeout time.Duration
+}
+
+// Chain is safe for concurrent use.
+type Chain struct {
+	detector checker
+	checkers []checker
+	allow    []safety.Exception
+	limits   safety.Limits
+	timeout  time.Duration
+}
+
+// New returns the chain that cfg describes.
+func New(cfg Config) *Chain {
+	c := &Chain{
+		detector: named(cfg.Detector),
+		allow:    normalise(cfg.Allow),
+		limits:   cfg.Limits.WithDefaults(),
+		timeout:  cmp.Or(cfg.Timeout, DefaultTimeout),
+	}
+	for _, each := range cfg.Checkers {
+		c.checkers = append(c.checkers, named(each))
+	}
+	return c
+}
+
+// Limits returns the limits in force.
+func (c *Chain) Limits() safety.Limits { return c.limits }
+
+// Request is the text of one surface of one call.
+type Request struct {
+	Service, Tool string
+	Surface       safety.Surface
+	Parts         []Part
+}
+
+// Part is plain text or JSON, and the JSON Pointer at which it stands.
+type Part struct{ Field, Text string }
+
+// Check runs the detector, and then the other checkers under the timeout.
+func (c *Chain) Check(ctx context.Context, req Request) Result {
+	res := c.Local(ctx, req)
+	if res.Pending() {
+		ctx, cancel := context.WithTimeout(ctx, c.timeout)
+		defer cancel()
+		c.Remote(ctx, &res)
+	}
+	return res
+}
+
+// Local enforces the limits and runs the detector. If the result is pending,
+// the caller must pass it to [Chain.Remote].
+func (c *Chain) Local(ctx context.Context, req Request) Result {
+	started := time.Now()
+	doc := jsontext.New(c.limits)
+	defer doc.Release()
+
+	res := Result{parts: req.Parts}
+	in := safety.Input{
+		Service: req.Service, Tool: req.Tool,
+		Surface: cmp.Or(req.Surface, safety.SurfaceArgument), Limits: c.limits,
+	}
+	if err := read(doc, req.Parts); err != nil {
+		res = Failed(c.Name(), err)
+	} else if len(doc.Strings) > 0 {
+		res.HasText = true
+		if c.detector.Checker != nil {
+			c.detect(ctx, doc, in, &res)
+		}
+		if !res.Flagged {
+			res.pending = c.prepare(doc, in, &res)
+		}
+	}
+	res.Latency = time.Since(started)
+	return res
+}
+
+// Name returns the name of the checker that runs first. A failure that comes
+// before any checker, such as a passed limit, is put down to it.
+func (c *Chain) Name() string {
+	if c.detector.Checker == nil && len(c.checkers) > 0 {
+		return c.checkers[0].name
+	}
+	return c.detector.name
+}
+
+func read(doc *jsontext.Doc, parts []Part) error {
+	for _, part := range parts {
+		if err := doc.Add(part.Field, part.Text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remote runs the checkers that res waits for, and returns by the time that ctx
+// ends, even if a checker does not.
+func (c *Chain) Remote(ctx context.Context, res *Result) {
+	started := time.Now()
+	calls := res.pending
+	res.pending = nil
+	replies := make([]chan reply, len(calls))
+	for i, call := range calls {
+		replies[i] = make(chan reply, 1)
+		go func() { replies[i] <- call.checker.check(ctx, call.in) }()
+	}
+	for i, call := range calls {
+		r := await(ctx, replies[i])
+		c.record(res, &call, &r)
+	}
+	res.Latency += time.Since(started)
+}
+
+// grace is how long a checker has, once its context has ended, to say for
+// itself why it failed: only it can tell an overload from a timeout.
+const grace = 100 * time.Millisecond
+
+func await(ctx context.Context, answer <-chan reply) reply {
+	select {
+	case r := <-answer:
+		return r
+	case <-ctx.Done():
+	}
+	select {
+	case r := <-answer:
+		return r
+	case <-time.After(grace):
+		return reply{err: fmt.Errorf("the checker did not stop: %w", ctx.Err())}
+	}
+}

@@ -1,0 +1,92 @@
+// Package sensitive finds and masks secrets, e-mail addresses, and phone and
+// card numbers.
+package sensitive
+
+import (
+	"math"
+	"strings"
+)
+
+// Kind says what a match is.
+type Kind string
+
+// The kinds of match. The first four are secrets.
+const (
+	// Key is a token that its issuer's prefix gives away, or a JWT.
+	Key Kind = "key"
+	// PrivateKey is a PEM private key.
+	PrivateKey Kind = "private_key"
+	// URLCredential is the user and password of a URL.
+	URLCredential Kind = "url_credential"
+	// Credential is a value that only its label gives away, as in password=….
+	Credential Kind = "credential"
+	Email      Kind = "email"
+	Phone      Kind = "phone"
+	Card       Kind = "card"
+)
+
+// Hidden stands in for a secret.
+const Hidden = "[secret]"
+
+func (k Kind) placeholder() string {
+	if k == Email || k == Phone || k == Card {
+		return "[" + string(k) + "]"
+	}
+	return Hidden
+}
+
+// Match is a range of bytes that must not be shown.
+type Match struct {
+	Start, End int
+	Kind       Kind
+}
+
+// Secrets returns the secrets in text, in order.
+func Secrets(text string) []Match {
+	var found []Match
+	s := scanner{text: text}
+	for m, ok := s.next(len(text)); ok; m, ok = s.next(len(text)) {
+		found = append(found, m)
+	}
+	return found
+}
+
+// MaskSecrets replaces the secrets in text, and leaves personal data.
+func MaskSecrets(text string) string {
+	s := scanner{text: text}
+	return s.mask(0, len(text), math.MaxInt)
+}
+
+// Mask replaces secrets and personal data in text.
+func Mask(text string) string { return MaskRange(text, 0, len(text), math.MaxInt) }
+
+// MaskRange returns text[start:end] masked, and stops once the result is longer
+// than enough. It matches in the whole text, so a secret that either edge runs
+// through is still masked.
+func MaskRange(text string, start, end, enough int) string {
+	s := scanner{text: text, personal: true}
+	return s.mask(start, end, enough)
+}
+
+func (s *scanner) mask(start, end, enough int) string {
+	var b strings.Builder
+	for start < end && b.Len() <= enough {
+		stop := end
+		if room := enough - b.Len(); room < end-start {
+			stop = start + room + 1
+		}
+		m, ok := s.next(stop)
+		switch {
+		case !ok || m.Start >= stop:
+			if b.Len() == 0 {
+				return s.text[start:stop]
+			}
+			return b.String() + s.text[start:stop]
+		case m.End > start:
+			b.WriteString(s.text[start:max(start, m.Start)])
+			b.WriteString(m.Kind.placeholder())
+			start = m.End
+		}
+	}
+	return b.String()
+}

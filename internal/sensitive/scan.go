@@ -1,0 +1,116 @@
+package sensitive
+
+import "strings"
+
+// scanner tries each matcher once at the start of each word. Anchoring there
+// keeps patterns from firing inside base64. A set of regular expressions would
+// cost more than the whole middleware may: see BenchmarkMask.
+type scanner struct {
+	text     string
+	pos      int
+	personal bool
+	// The ends of the runs that pos is in. They are kept so that a long run of
+	// short words is measured once.
+	tokenEnd, localEnd int
+}
+
+type class uint8
+
+const (
+	digit class = 1 << iota
+	lower
+	upper
+	joiner    // inside a key or a name
+	localPart // other characters before the @ of an address
+	base64Sign
+
+	letter = lower | upper
+	alnum  = letter | digit
+	token  = alnum | joiner
+)
+
+var classes = func() (table [256]class) {
+	for c, chars := range map[class]string{
+		digit: "0123456789", lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+		joiner: "_-", localPart: ".+%'", base64Sign: "+/=",
+	} {
+		for i := range len(chars) {
+			table[chars[i]] |= c
+		}
+	}
+	return table
+}()
+
+// at returns the byte at i, or 0 outside the text.
+func (s *scanner) at(i int) byte {
+	if i < 0 || i >= len(s.text) {
+		return 0
+	}
+	return s.text[i]
+}
+
+func (s *scanner) is(i int, c class) bool { return classes[s.at(i)]&c != 0 }
+
+// run returns the end of the run of c that starts at i.
+func (s *scanner) run(i int, c class) int {
+	for i < len(s.text) && classes[s.text[i]]&c != 0 {
+		i++
+	}
+	return i
+}
+
+// skip returns the first position from i that holds none of chars.
+func (s *scanner) skip(i int, chars string) int {
+	for i < len(s.text) && strings.IndexByte(chars, s.text[i]) >= 0 {
+		i++
+	}
+	return i
+}
+
+// ahead returns at most n bytes from i.
+func (s *scanner) ahead(i, n int) string {
+	return s.text[min(i, len(s.text)):min(i+n, len(s.text))]
+}
+
+func holds(text string, c class) bool {
+	for i := range len(text) {
+		if classes[text[i]]&c != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// next returns the next match among the words that start before stop.
+func (s *scanner) next(stop int) (Match, bool) {
+	for s.pos < stop {
+		i := s.pos
+		if s.text[i] == '\\' && strings.IndexByte("nrt", s.at(i+1)) >= 0 {
+			s.pos += 2 // an escaped line break is not part of the next word
+			continue
+		}
+		if !s.is(i, alnum) && s.wideLetter(i) == 0 {
+			s.pos++
+			continue
+		}
+		if m, ok := s.word(i); ok {
+			s.pos = m.End
+			return m, true
+		}
+		s.pos = max(s.run(i, alnum), i+1)
+	}
+	return Match{}, false
+}
+
+func (s *scanner) word(i int) (Match, bool) {
+	if s.tokenEnd <= i {
+		s.tokenEnd = s.run(i, token)
+	}
+	if m, ok := s.secret(i); ok || !s.personal {
+		return m, ok
+	}
+	if m, ok := s.email(i); ok || !s.is(i, digit) {
+		return m, ok
+	}
+	return s.number(i)
+}

@@ -1,0 +1,117 @@
+// Package settings is the one format for the detector's options, exceptions
+// and limits. The processor's configuration embeds it; the middleware and the
+// command line read it from a file.
+package settings
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-viper/mapstructure/v2"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/textfile"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/local"
+)
+
+// Settings is the content of a settings file.
+type Settings struct {
+	// Allow lists narrow exceptions, for every checker.
+	Allow  []safety.Exception `mapstructure:"allow"`
+	Local  Local              `mapstructure:"local"`
+	Limits safety.Limits      `mapstructure:"limits"`
+}
+
+// Local sets up the embedded detector.
+type Local struct {
+	Enabled bool `mapstructure:"enabled"`
+	// Model turns the learned tier on; without it only the rules run.
+	Model bool `mapstructure:"model"`
+	// Threshold is the score from which text is flagged.
+	Threshold float64 `mapstructure:"threshold"`
+	// Secrets flags keys and tokens too.
+	Secrets bool `mapstructure:"secrets"`
+	// Rules are the user's own.
+	Rules []local.Rule `mapstructure:"rules"`
+}
+
+// Default returns the settings of an empty file.
+func Default() Settings {
+	return Settings{
+		Local:  Local{Enabled: true, Model: true, Threshold: 0.5},
+		Limits: safety.Limits{}.WithDefaults(),
+	}
+}
+
+// Load reads and validates a YAML or JSON file, over the defaults.
+func Load(path string) (Settings, error) {
+	data, err := textfile.Read(path)
+	if err != nil {
+		return Settings{}, err
+	}
+	s, err := parse(data)
+	if err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+func parse(data []byte) (Settings, error) {
+	var tree map[string]any
+	if err := yaml.Unmarshal(data, &tree); err != nil {
+		return Settings{}, err
+	}
+	s := Default()
+	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
+		Result: &s, ErrorUnused: true, DecodeHook: mapstructure.TextUnmarshallerHookFunc(),
+	})
+	if err != nil {
+		return Settings{}, err
+	}
+	if err := decoder.Decode(tree); err != nil {
+		return Settings{}, err
+	}
+	return s, s.Validate()
+}
+
+// Validate reports the first wrong setting, by its key.
+func (s Settings) Validate() error {
+	for i, e := range s.Allow {
+		if err := e.Validate(); err != nil {
+			return fmt.Errorf("allow[%d]: %w", i, err)
+		}
+	}
+	if err := s.Limits.Validate(); err != nil {
+		return fmt.Errorf("limits: %w", err)
+	}
+	if !(s.Local.Threshold > 0 && s.Local.Threshold <= 1) {
+		return errors.New("local: threshold must be above 0 and at most 1")
+	}
+	if err := s.Local.config().Validate(); err != nil {
+		return fmt.Errorf("local: %w", err)
+	}
+	return nil
+}
+
+func (l Local) config() local.Config {
+	return local.Config{RulesOnly: !l.Model, Threshold: l.Threshold, Secrets: l.Secrets, Rules: l.Rules}
+}
+
+// ChainConfig builds the detector. The caller adds its other checkers.
+func (s Settings) ChainConfig() (chain.Config, error) {
+	if err := s.Validate(); err != nil {
+		return chain.Config{}, err
+	}
+	cfg := chain.Config{Allow: s.Allow, Limits: s.Limits}
+	if !s.Local.Enabled {
+		return cfg, nil
+	}
+	detector, err := local.New(s.Local.config())
+	if err != nil {
+		return chain.Config{}, fmt.Errorf("local: %w", err)
+	}
+	cfg.Detector = detector
+	return cfg, nil
+}
