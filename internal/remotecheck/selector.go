@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidwall/match"
-
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
 	"github.com/mcpsafety/mcpsafetyprocessor/safety"
 	"github.com/mcpsafety/mcpsafetyprocessor/safety/remote"
 )
@@ -27,5 +26,5 @@ func (s selector) selects(in safety.Input) bool {
 }
 
 func matchesAny(patterns []string, name string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool { return match.Match(name, p) })
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool { return chain.Matches(p, name) })
 }

@@ -26,13 +26,20 @@ type Config struct {
 	Endpoint string
 	// APIKey is sent as x-api-key. Zero leaves the header out.
 	APIKey string
+	// APIKeyFunc, if set, is asked for the key at each check, in place of
+	// APIKey and SetAPIKey. It is for a key that is kept elsewhere, such as the
+	// exporter's token, and must be quick and safe for concurrent use.
+	APIKeyFunc func() string
 	// Options says what is sent, and how much.
 	Options remote.Options
 }
 
 // Checker is a [safety.Checker] that asks the API. Its verdicts have no score
 // and no findings. Share one: its cache, limits and breaker are its own.
-type Checker struct{ engine *remotecheck.Engine }
+type Checker struct {
+	engine  *remotecheck.Engine
+	keyFunc func() string
+}
 
 // New returns a checker, or an error that names the bad setting. It sends nothing.
 func New(cfg Config) (*Checker, error) {
@@ -46,7 +53,7 @@ func New(cfg Config) (*Checker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sedata: %w", err)
 	}
-	return &Checker{engine}, nil
+	return &Checker{engine, cfg.APIKeyFunc}, nil
 }
 
 // Name returns "sedata".
@@ -55,6 +62,9 @@ func (*Checker) Name() string { return "sedata" }
 // Check returns the API's verdict on in.Text. Text that the selector leaves out
 // is not sent, and is an error.
 func (c *Checker) Check(ctx context.Context, in safety.Input) (safety.Verdict, error) {
+	if c.keyFunc != nil {
+		c.engine.SetKey(c.keyFunc())
+	}
 	return c.engine.Check(ctx, in)
 }
 
