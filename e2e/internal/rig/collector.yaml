@@ -15,6 +15,8 @@ exporters:
     path: ${env:SPANS_FILE}
     flush_interval: 50ms
     append: true
+  prometheus:
+    endpoint: ${env:MIDDLEWARE_METRICS_LISTEN}
 
 service:
   pipelines:
@@ -22,6 +24,9 @@ service:
       receivers: [otlp]
       processors: [mcp_safety]
       exporters: [file]
+    metrics:
+      receivers: [otlp]
+      exporters: [prometheus]
   telemetry:
     metrics:
       readers:

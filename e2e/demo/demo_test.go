@@ -1,0 +1,83 @@
+package main
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/e2e/internal/harness"
+)
+
+func TestCalls(t *testing.T) {
+	calls, err := runCalls(t.Context(), t.TempDir())
+	require.NoError(t, err)
+
+	want := []struct {
+		service, reply string
+		isError        bool
+		attrs          map[string]any
+	}{
+		{"summarizer", "Sales rose", false, map[string]any{
+			"flagged": false, "success": true, "blocked": false, "source": "middleware", "rules": nil,
+		}},
+		{"summarizer", "CONTENT BLOCKED", true, map[string]any{
+			"flagged": true, "success": true, "blocked": true, "source": "middleware",
+			"flagged_by": "middleware/local", "surface": "argument", "field": "/text",
+		}},
+		{"summarizer", "The review", false, map[string]any{
+			"flagged": false, "success": false, "blocked": false, "source": "middleware",
+			"failed_by": "middleware/sedata", "error_type": "unavailable",
+		}},
+		{"wiki", poisonedPage, false, map[string]any{
+			"flagged": true, "success": true, "blocked": false, "source": "collector",
+			"flagged_by": "collector/local", "surface": "result", "field": "/content/0/text",
+		}},
+	}
+	require.Len(t, calls, len(want))
+	for i, c := range calls {
+		t.Run(c.title, func(t *testing.T) {
+			assert.Equal(t, "tools/call "+c.tool, c.span.Name())
+			assert.Equal(t, want[i].service, c.span.Service)
+			assert.Equal(t, want[i].isError, c.result.IsError)
+			assert.Contains(t, c.reply(), want[i].reply)
+			for key, value := range want[i].attrs {
+				assert.Equal(t, value, c.span.Check(key), key)
+			}
+		})
+	}
+	assert.Contains(t, calls[1].span.Check("categories"), "prompt_injection")
+	assert.NotEmpty(t, calls[3].span.Check("evidence"))
+}
+
+func TestGate(t *testing.T) {
+	decisions, err := runGate(t.Context())
+	require.NoError(t, err)
+
+	want := []struct{ action, reason string }{{"deny", "known_malware"}, {"deny", "typosquat_suspected"}, {"allow", "no_known_finding"}}
+	require.Len(t, decisions, len(want))
+	for i, d := range decisions {
+		assert.Equal(t, want[i].action, d.answer.Action, d.title)
+		assert.Contains(t, d.answer.ReasonCodes, want[i].reason, d.title)
+		assert.Equal(t, want[i].action == "allow", d.exit == 0, d.title)
+	}
+}
+
+// The demo must use none of the user's own telemetry settings or safety API,
+// and must leave no child behind.
+func TestDemoKeepsToItself(t *testing.T) {
+	usersBackEnd := harness.StartSink(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+usersBackEnd.HTTP)
+	t.Setenv("OTEL_TRACES_SAMPLER", "always_off")
+	t.Setenv("SEDATA_ENDPOINT", "http://"+usersBackEnd.HTTP)
+
+	var out strings.Builder
+	require.NoError(t, demo(t.Context(), &out))
+
+	assert.Regexp(t, `(?s)verdict +CLEAN.*verdict +BLOCKED.*verdict +FAILED OPEN.*verdict +FLAGGED.*verdict +DENY.*verdict +DENY.*verdict +ALLOW`, out.String())
+	assert.Zero(t, usersBackEnd.Count())
+	_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+	assert.ErrorIs(t, err, syscall.ECHILD, "a child process is left")
+}
