@@ -93,6 +93,7 @@ func (c *Chain) Local(ctx context.Context, req Request) Result {
 	}
 	if err := read(doc, req.Parts); err != nil {
 		res = Failed(c.Name(), err)
+		res.Failure.pastLimit = true
 	} else if len(doc.Strings) > 0 {
 		res.HasText = true
 		if c.detector.Checker != nil {

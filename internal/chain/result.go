@@ -51,6 +51,8 @@ type Failure struct {
 	// Type is the value of the error_type attribute.
 	Type string
 	Err  error
+
+	pastLimit bool
 }
 
 // Failed returns the result of text that checker could not be given.
@@ -84,9 +86,7 @@ func (r *Result) Pending() bool { return len(r.pending) > 0 }
 
 // TooLarge reports whether the text was past the chain's limits, as opposed to
 // too much for one remote service.
-func (r *Result) TooLarge() bool {
-	return r.Failure != nil && r.parts == nil && errors.Is(r.Failure.Err, safety.ErrTooLarge)
-}
+func (r *Result) TooLarge() bool { return r.Failure != nil && r.Failure.pastLimit }
 
 // Merge adds the result of another surface of the same call. Neither may be
 // pending.
