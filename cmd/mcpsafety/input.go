@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/textfile"
+)
+
+// stdinName stands for standard input where a file is expected.
+const stdinName = "-"
+
+// maxInput is the most bytes that are read for one text. It leaves room for
+// escapes and images, which do not count against the limit on text.
+func maxInput(c *chain.Chain) int { return 8 * c.Limits().MaxBytes }
+
+// withInput calls use with the text of the file at path.
+func withInput(cmd *cobra.Command, path string, use func(io.Reader) error) error {
+	in := cmd.InOrStdin()
+	if path != stdinName {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		in = f
+	}
+	// The pipe lets Ctrl-C end a read that waits on a terminal.
+	r, w := io.Pipe()
+	defer r.Close()
+	defer context.AfterFunc(cmd.Context(), func() { w.CloseWithError(context.Cause(cmd.Context())) })()
+	go func() {
+		_, err := io.Copy(w, textfile.NewReader(in))
+		w.CloseWithError(err)
+	}()
+	return use(r)
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/content"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+)
+
+// verdict is one line of scan's output. Its keys are the span attributes'.
+type verdict struct {
+	Flagged    bool     `json:"flagged"`
+	Success    bool     `json:"success"`
+	Score      float64  `json:"score"`
+	Categories []string `json:"categories,omitempty"`
+	Rules      []string `json:"rules,omitempty"`
+	Surface    string   `json:"surface,omitempty"`
+	Field      string   `json:"field,omitempty"`
+	Evidence   string   `json:"evidence,omitempty"`
+	Excepted   int      `json:"excepted,omitempty"`
+	Skipped    string   `json:"skipped,omitempty"`
+	ErrorType  string   `json:"error_type,omitempty"`
+	Error      string   `json:"error,omitempty"`
+}
+
+func newVerdict(res *chain.Result) verdict {
+	r := attrs.FromResult("scan", res, safety.ContentFlagged)
+	v := verdict{
+		Flagged: r.Flagged, Success: res.Failure == nil, Score: r.Score, Categories: r.Categories, Rules: r.Rules,
+		Surface: r.Surface, Field: r.Field, Evidence: r.Evidence, Excepted: res.Excepted, Skipped: r.Skipped, ErrorType: r.ErrorType,
+	}
+	if res.Failure != nil {
+		v.Error = content.Name(res.Failure.Err.Error())
+	}
+	return v
+}
+
+func (v verdict) writeJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+func (v verdict) writeText(w io.Writer, name string) error {
+	var b strings.Builder
+	b.WriteString(content.Printable(name) + ": ")
+	switch {
+	case v.Flagged:
+		fmt.Fprintf(&b, "FLAGGED (score %.2f): %s\n", v.Score, strings.Join(v.Categories, ", "))
+	case !v.Success:
+		b.WriteString("NOT CHECKED\n")
+	case v.Skipped != "":
+		b.WriteString("holds no strings to check\n")
+	default:
+		fmt.Fprintf(&b, "clean (score %.2f)\n", v.Score)
+	}
+	excepted := ""
+	if v.Excepted > 0 {
+		excepted = fmt.Sprintf("%d findings", v.Excepted)
+	}
+	for _, detail := range [][2]string{
+		{"rules", strings.Join(v.Rules, ", ")}, {"field", v.Field}, {"evidence", v.Evidence}, {"excepted", excepted}, {"error", v.Error},
+	} {
+		if detail[1] != "" {
+			fmt.Fprintf(&b, "  %-9s %s\n", detail[0]+":", content.Printable(detail[1]))
+		}
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}

@@ -1,0 +1,33 @@
+package evaluate
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/content"
+)
+
+// WriteTable writes the report for a person, one block a threshold.
+func (r Report) WriteTable(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for i, mean := range r.Mean {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintf(w, "threshold %g\tattacks\trecall\tbenign\tfalse alarms\n", mean.Threshold)
+		for _, s := range r.Sources {
+			fmt.Fprintf(w, "  %s\t%d\t%s\t%d\t%s\n",
+				content.Printable(s.Name), s.Attacks, percent(s.Rates[i].Recall), s.Benign, percent(s.Rates[i].FalseAlarms))
+		}
+		fmt.Fprintf(w, "  mean of sources\t\t%s\t\t%s\n", percent(mean.Recall), percent(mean.FalseAlarms))
+	}
+	return w.Flush()
+}
+
+func percent(share *float64) string {
+	if share == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f%%", 100**share)
+}
