@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/policy"
+	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/target"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/content"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/version"
+)
+
+const (
+	checkVersion = "mcp-registry-risk-v1"
+	spanName     = "mcp.gate"
+	scopeName    = "github.com/mcpsafety/mcpsafetyprocessor/gate"
+	category     = "untrusted_server"
+	maxReasons   = 64
+)
+
+var isCode = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
+
+// outcome is one answer, with what it is about. The gate's own have no source.
+type outcome struct {
+	policy.Answer
+	source, target string
+}
+
+// audit is the record of one decision in the making.
+type audit struct {
+	logger *slog.Logger
+	span   trace.Span
+	start  time.Time
+}
+
+func (g *Gate) startAudit(ctx context.Context) (context.Context, audit) {
+	tracers := g.tracers
+	if tracers == nil {
+		tracers = otel.GetTracerProvider()
+	}
+	ctx, span := tracers.Tracer(scopeName, trace.WithInstrumentationVersion(version.Number)).Start(ctx, spanName)
+	return ctx, audit{logger: cmp.Or(g.logger, slog.Default()), span: span, start: time.Now()}
+}
+
+// finish lets the strictest outcome decide, and writes the record and the span.
+func (a audit) finish(ctx context.Context, targets []target.Target, outcomes []outcome) Decision {
+	slices.SortStableFunc(outcomes, func(x, y outcome) int { return y.Compare(x.Answer) })
+	worst := outcomes[0]
+	d := Decision{
+		Action:       Action(worst.Action()),
+		ReasonCodes:  []string{worst.State},
+		Targets:      []string{},
+		CheckVersion: checkVersion,
+		Time:         time.Now().UTC(),
+	}
+	for _, t := range targets {
+		d.Targets = append(d.Targets, t.String())
+	}
+	for _, o := range outcomes {
+		d.addReasons(o)
+	}
+	a.writeSpan(d, worst)
+	a.writeLog(ctx, d)
+	return d
+}
+
+// addReasons cleans what a source wrote, since it goes to logs and terminals.
+func (d *Decision) addReasons(o outcome) {
+	for _, r := range o.Reasons {
+		if len(d.Reasons) == maxReasons {
+			return
+		}
+		reason := Reason{Code: strings.ToLower(r.Code), Detail: content.Name(printable(r.Detail)), Target: o.target, Source: o.source}
+		if !isCode.MatchString(reason.Code) {
+			reason.Code = "other"
+		}
+		if !slices.Contains(d.Reasons, reason) {
+			d.Reasons = append(d.Reasons, reason)
+		}
+		if !slices.Contains(d.ReasonCodes, reason.Code) {
+			d.ReasonCodes = append(d.ReasonCodes, reason.Code)
+		}
+	}
+}
+
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, s)
+}
+
+func (a audit) writeSpan(d Decision, worst outcome) {
+	record := attrs.Record{
+		Source:    attrs.SourceGate,
+		Flagged:   d.Action == Deny,
+		Success:   d.Action == Allow || d.Action == Deny,
+		Blocked:   d.Action != Allow,
+		LatencyMS: float64(time.Since(a.start)) / float64(time.Millisecond),
+		Rules:     d.ReasonCodes,
+		Content:   content.Cut(strings.Join(d.Targets, " "), content.MaxMasked),
+	}
+	by := attrs.SourceGate + "/" + cmp.Or(worst.source, "policy")
+	if record.Flagged {
+		record.Surface, record.Categories, record.FlaggedBy = attrs.SurfaceServer, []string{category}, by
+	}
+	if !record.Success {
+		record.FailedBy, record.ErrorType = by, worst.Kind()
+	}
+	a.span.SetAttributes(record.KeyValues()...)
+	a.span.End()
+}
+
+func (a audit) writeLog(ctx context.Context, d Decision) {
+	level := slog.LevelWarn
+	if d.Action == Allow {
+		level = slog.LevelInfo
+	}
+	fields := []slog.Attr{
+		slog.String("target", strings.Join(d.Targets, " ")),
+		slog.String("action", string(d.Action)),
+		slog.Any("reason_codes", d.ReasonCodes),
+		slog.String("check_version", d.CheckVersion),
+		slog.Time("decided_at", d.Time),
+	}
+	if span := a.span.SpanContext(); span.HasTraceID() {
+		fields = append(fields, slog.String("trace_id", span.TraceID().String()))
+	}
+	a.logger.LogAttrs(ctx, level, "MCP gate decision", fields...)
+}

@@ -1,0 +1,75 @@
+package gate
+
+import (
+	"strings"
+	"time"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/policy"
+)
+
+// Action is what to do about a server. Only [Allow] proceeds.
+type Action string
+
+// The actions, from the least strict to the most.
+const (
+	// Allow: every target was checked, and nothing is known against it.
+	Allow Action = policy.Allow
+	// Review: the gate cannot tell, and a person should look.
+	Review Action = policy.Review
+	// Defer: the check failed. Put that right, or wait, and ask again.
+	Defer Action = policy.Defer
+	// Deny: something is known against a target.
+	Deny Action = policy.Deny
+)
+
+// Decision is the gate's answer. Its zero value allows nothing. It holds no
+// key, and no part of a URL but its host, so it is safe to log and to show.
+type Decision struct {
+	Action Action `json:"action"`
+	// ReasonCodes has the [State] that set the action, then the code of each reason.
+	ReasonCodes []string `json:"reason_codes"`
+	// Targets has what was checked, normalised.
+	Targets []string `json:"targets"`
+	// Reasons explains the codes.
+	Reasons []Reason `json:"reasons,omitempty"`
+	// CheckVersion names the policy that was applied.
+	CheckVersion string `json:"check_version"`
+	// Time is when the decision was made, in UTC.
+	Time time.Time `json:"time"`
+}
+
+// Reason is one cause of a decision.
+type Reason struct {
+	// Code is a short name in snake case, such as "known_malware".
+	Code string `json:"code"`
+	// Detail is for people. Its wording may change.
+	Detail string `json:"detail,omitempty"`
+	// Target and Source say what the reason is about and who gave it. The gate
+	// fills them in.
+	Target string `json:"target,omitempty"`
+	Source string `json:"source,omitempty"`
+}
+
+// Err returns nil if the action is [Allow], and otherwise a [*BlockedError].
+func (d Decision) Err() error {
+	if d.Action == Allow {
+		return nil
+	}
+	return &BlockedError{Decision: d}
+}
+
+// BlockedError is the error of anything that the gate stopped.
+type BlockedError struct {
+	Decision Decision
+}
+
+// Error leaves out the reasons' details. It is shown to models, and a detail can
+// be an outside service's text.
+func (e *BlockedError) Error() string {
+	d := e.Decision
+	subject := "the server"
+	if len(d.Targets) > 0 {
+		subject = strings.Join(d.Targets, ", ")
+	}
+	return "the MCP gate blocked " + subject + ": " + string(d.Action) + " (" + strings.Join(d.ReasonCodes, ", ") + ")"
+}

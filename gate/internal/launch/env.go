@@ -1,0 +1,59 @@
+package launch
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Names are matched in upper case, since npm and Windows ignore case.
+var (
+	registryVariable = regexp.MustCompile(`^((P?NPM|YARN|BUN|COREPACK)_.*REGISTRY.*|(UV|PIP)_.*(INDEX|FIND_LINKS).*)$`)
+	// These configure a launcher, load code into a runtime, or move the files that do either.
+	loaderVariable = regexp.MustCompile(`^((P?NPM_CONFIG|PNPM|YARN|BUN|COREPACK|UV|PIP|PIPX|LD|DYLD|BASH|XDG_CONFIG)_.*|PYTHON.*|` +
+		`NODE|NODE_OPTIONS|NODE_PATH|NODE_REPL_EXTERNAL_MODULE|NPM_EXECPATH|OPENSSL_(CONF|MODULES|ENGINES)|GCONV_PATH|VIRTUAL_ENV|` +
+		`ENV|SHELL|SHELLOPTS|PS4|IFS|ZDOTDIR|COMSPEC|PATH|PATHEXT|PREFIX|HOME|USERPROFILE|APPDATA)$`)
+	harmlessVariable = regexp.MustCompile(`^(NPM_CONFIG_(YES|LOGLEVEL|UPDATE_NOTIFIER|FUND|AUDIT|PROGRESS)|` +
+		`UV_(NO_CACHE|NO_PROGRESS|NATIVE_TLS|HTTP_TIMEOUT|LINK_MODE)|PIP_(NO_CACHE_DIR|DISABLE_PIP_VERSION_CHECK)|` +
+		`PYTHON(UNBUFFERED|IOENCODING|UTF8|DONTWRITEBYTECODE)|LD_(API_KEY|ACCESS_TOKEN|SDK_KEY))$`)
+	harmlessValue = map[string]*regexp.Regexp{
+		"NODE_OPTIONS": regexp.MustCompile(`^( *--(max[-_]old[-_]space[-_]size=\d+|no-warnings|no-deprecation|use-system-ca|` +
+			`enable-source-maps|experimental-vm-modules|dns-result-order=\w+))* *$`),
+		"PATH":      regexp.MustCompile(`^` + systemDirectory + `(:` + systemDirectory + `)*$`),
+		"UV_PYTHON": pythonVersion,
+	}
+	proxyVariable = regexp.MustCompile(`^(HTTPS?|ALL)_PROXY$`)
+	trustVariable = regexp.MustCompile(`^(NODE_TLS_REJECT_UNAUTHORIZED|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE)$`)
+)
+
+const systemDirectory = `(/usr|/usr/local|/opt/homebrew)?/s?bin`
+
+// environment reports the variables that change what a launcher runs, and
+// returns them. An entry without = stands for variables that cannot be read.
+func (r *Result) environment(env []string) (unsafe []string) {
+	for _, entry := range env {
+		name, value, readable := strings.Cut(entry, "=")
+		upper := strings.ToUpper(strings.TrimSpace(name))
+		switch {
+		case !readable:
+			r.problem(UnsafeEnvironment, "the environment comes in part from a file or a value that the gate does not read")
+		case harmlessVariable.MatchString(upper), harmlessValue[upper] != nil && harmlessValue[upper].MatchString(value):
+			continue
+		case registryVariable.MatchString(upper):
+			r.problem(OtherRegistry, shown(name, "a variable")+" takes packages from a place that OSV does not cover")
+		case loaderVariable.MatchString(upper):
+			r.problem(UnsafeEnvironment, shown(name, "a variable")+" can change what is run")
+		case proxyVariable.MatchString(upper) && r.intercepted(&r.proxy), trustVariable.MatchString(upper) && r.intercepted(&r.trust):
+			r.problem(UnsafeEnvironment, "a proxy and changed certificate checks together can replace what is fetched")
+		default:
+			continue
+		}
+		unsafe = append(unsafe, entry)
+	}
+	return unsafe
+}
+
+// intercepted notes one of the two settings, and reports whether both are now there.
+func (r *Result) intercepted(setting *bool) bool {
+	*setting = true
+	return r.proxy && r.trust
+}

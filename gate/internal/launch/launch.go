@@ -1,0 +1,155 @@
+// Package launch works out what a server's launch command would fetch or
+// connect to, without running it. Whatever it does not understand is a problem,
+// and it goes on where it can, so that malware beside a problem is still named.
+//
+// Commands hold secrets. A problem names a program, an option or a variable, and
+// never an argument or a value.
+package launch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/policy"
+	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/target"
+)
+
+// The reason codes of problems.
+const (
+	NotUnderstood     = "command_not_understood"
+	OtherRegistry     = "other_registry"
+	UnsafeEnvironment = "unsafe_environment"
+)
+
+const (
+	maxSize     = 128 << 10
+	maxDepth    = 6
+	maxProblems = 8
+)
+
+var (
+	absolutePath = regexp.MustCompile(`^(/[^/\\]|~/|[A-Za-z]:[\\/])`)
+	// A path with these may be a whole command line that only ends like a launcher.
+	oddPath   = regexp.MustCompile("[;&|<>$`'\"\n]|\\s[-/]")
+	plainName = regexp.MustCompile(`^-{0,2}[A-Za-z][A-Za-z_.-]{0,39}[0-9.]{0,5}$`)
+	shells    = []string{"sh", "bash", "zsh", "dash", "ash", "ksh"}
+)
+
+// Result is what a command was found to do. It has a target or a problem.
+type Result struct {
+	Targets  []target.Target
+	Problems []policy.Reason
+	// Words is the command as an allow list would spell it: the variables that
+	// are a problem, sorted, and then the arguments. It holds secrets.
+	Words []string
+
+	// Whether the environment names a proxy, and changes which certificates are trusted.
+	proxy, trust bool
+}
+
+// Parse reads a program with its arguments, or one whole command line, and the
+// NAME=VALUE variables that are added to its environment.
+func Parse(args, env []string) Result {
+	var r Result
+	size := 0
+	for _, word := range slices.Concat(args, env) {
+		size += len(word) + 1
+	}
+	if size > maxSize {
+		r.problem(NotUnderstood, "the command is longer than 128 KiB")
+		return r
+	}
+	r.Words = r.environment(env)
+	slices.Sort(r.Words)
+	if len(args) > 0 && isLine(args[0]) {
+		words, err := Words(args[0])
+		if err != nil {
+			words = args[:1]
+		}
+		r.Words = slices.Concat(r.Words, words, args[1:])
+		r.shellLine(args[0]+quoteAll(args[1:]), 0)
+	} else {
+		r.Words = append(r.Words, args...)
+		r.command(args, 0)
+	}
+	if len(r.Targets)+len(r.Problems) == 0 {
+		r.problem(NotUnderstood, "the command starts nothing that the gate can check")
+	}
+	return r
+}
+
+// isLine tells "npx -y server" from a program's path that has spaces in it.
+func isLine(command string) bool {
+	fields := strings.Fields(command)
+	return len(fields) > 1 && (!absolutePath.MatchString(command) || known(program(fields[0])))
+}
+
+func known(name string) bool {
+	_, ok := launchers[name]
+	return ok || slices.Contains(shells, name) || slices.Contains([]string{"cmd", "env", "exec", bridge}, name)
+}
+
+// program returns a program's name without directory, extension or capitals.
+func program(path string) string {
+	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	for _, ext := range []string{".exe", ".cmd", ".bat"} {
+		name = strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+func (r *Result) command(args []string, depth int) {
+	if len(args) == 0 || depth > maxDepth {
+		r.problem(NotUnderstood, "the command is empty or nested too deeply")
+		return
+	}
+	path := strings.TrimSpace(args[0])
+	name, args := program(path), args[1:]
+	if !known(name) {
+		r.problem(NotUnderstood, "the gate cannot tell what "+shown(name, "the program")+" runs")
+		return
+	}
+	if strings.ContainsAny(path, `/\`) && (!absolutePath.MatchString(path) || oddPath.MatchString(path)) {
+		r.problem(NotUnderstood, "the path to "+name+" is not a plain absolute one, so it may be another program")
+	}
+	switch {
+	case slices.Contains(shells, name):
+		r.shell(name, args, depth+1)
+	case name == "cmd":
+		r.cmd(args, depth+1)
+	case name == "exec":
+		r.command(args, depth+1)
+	case name == "env":
+		n := slices.IndexFunc(args, func(a string) bool { return !strings.Contains(a, "=") || strings.HasPrefix(a, "-") })
+		r.environment(args[:max(n, 0)])
+		r.command(args[max(n, 0):], depth+1)
+	case name == bridge:
+		r.bridge(args)
+	default:
+		r.launcher(name, args, depth+1)
+	}
+}
+
+func (r *Result) problem(code, detail string) {
+	reason := policy.Reason{Code: code, Detail: detail}
+	if len(r.Problems) < maxProblems && !slices.Contains(r.Problems, reason) {
+		r.Problems = append(r.Problems, reason)
+	}
+}
+
+func (r *Result) add(t target.Target, err error) {
+	if err != nil {
+		r.problem(NotUnderstood, err.Error())
+		return
+	}
+	r.Targets = append(r.Targets, t)
+}
+
+// shown returns name if it looks like a name and not like a secret.
+func shown(name, otherwise string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return otherwise
+}

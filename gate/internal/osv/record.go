@@ -1,0 +1,112 @@
+// Package osv looks up known malware in OSV's records, through its API or in a
+// dump on disk. Ordinary vulnerabilities are not malware, and are left out.
+package osv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/target"
+)
+
+// Match is what the records say of one package.
+type Match struct {
+	// Malware has the ids of the records that apply to the version or, if none
+	// is pinned, to whichever is the latest.
+	Malware []string
+	// Possible has the ids of records that may apply: no version is pinned, or
+	// the record's versions cannot be read.
+	Possible []string
+}
+
+// record is the part of an OSV record that we read.
+type record struct {
+	ID        string `json:"id"`
+	Modified  string `json:"modified"`
+	Withdrawn string `json:"withdrawn"`
+	Affected  []struct {
+		Package struct {
+			Ecosystem string `json:"ecosystem"`
+			Name      string `json:"name"`
+		} `json:"package"`
+		releases
+	} `json:"affected"`
+}
+
+func (r *record) malware() bool { return strings.HasPrefix(r.ID, "MAL-") && r.Withdrawn == "" }
+
+// releases says which versions of one package a record applies to.
+type releases struct {
+	Versions []string       `json:"versions"`
+	Ranges   []versionRange `json:"ranges"`
+}
+
+type versionRange struct {
+	Type   string  `json:"type"`
+	Events []event `json:"events"`
+}
+
+type event struct {
+	Introduced   string `json:"introduced"`
+	Fixed        string `json:"fixed"`
+	LastAffected string `json:"last_affected"`
+}
+
+func (e event) version() string { return e.Introduced + e.Fixed + e.LastAffected }
+
+// everyVersion reports the commonest case, a package that was never anything but malware.
+func (r *releases) everyVersion() bool {
+	return slices.ContainsFunc(r.Ranges, func(v versionRange) bool {
+		return len(v.Events) == 1 && v.Events[0] == event{Introduced: "0"}
+	})
+}
+
+// add files the record id under what r says of t. Nil stands for every version.
+func (m *Match) add(id string, r *releases, t target.Target) {
+	if r == nil || r.everyVersion() {
+		m.Malware = append(m.Malware, id)
+		return
+	}
+	hit := t.Version != "" && slices.ContainsFunc(r.Versions, func(v string) bool { return target.SameVersion(t.Ecosystem, v, t.Version) })
+	unsure := t.Version == "" || len(r.Versions)+len(r.Ranges) == 0
+	for _, v := range r.Ranges {
+		inside, readable := v.holds(t)
+		hit = hit || inside
+		unsure = unsure || !readable
+	}
+	if hit {
+		m.Malware = append(m.Malware, id)
+	} else if unsure {
+		m.Possible = append(m.Possible, id)
+	}
+}
+
+// holds walks the events in version order. With no version pinned it walks past
+// the last, so the answer is whether the range is open-ended.
+func (v versionRange) holds(t target.Target) (inside, readable bool) {
+	readable = len(v.Events) > 0 && v.Type != "GIT"
+	compare := func(a, b string) int {
+		if a == "0" || b == "0" { // "0" comes before every version, pre-releases too.
+			return strings.Compare(strings.TrimPrefix(a, "0"), strings.TrimPrefix(b, "0"))
+		}
+		order, ok := target.Compare(t.Ecosystem, a, b)
+		readable = readable && ok
+		return order
+	}
+	events := slices.DeleteFunc(slices.Clone(v.Events), func(e event) bool { return e.version() == "" })
+	slices.SortStableFunc(events, func(a, b event) int { return compare(a.version(), b.version()) })
+	for _, e := range events {
+		order := 1
+		if t.Version != "" {
+			order = compare(t.Version, e.version())
+		}
+		switch {
+		case e.Introduced != "" && order >= 0:
+			inside = true
+		case e.Fixed != "" && order >= 0, e.LastAffected != "" && order > 0:
+			inside = false
+		}
+	}
+	readable = readable && len(events) > 0
+	return inside && readable, readable
+}
