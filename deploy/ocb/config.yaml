@@ -1,0 +1,20 @@
+# A configuration for the Collector that manifest.yaml builds.
+receivers:
+  otlp:
+    protocols:
+      http:
+        endpoint: ${env:OTLP_HTTP_LISTEN:-127.0.0.1:4318}
+
+processors:
+  mcp_safety: {}
+
+exporters:
+  debug:
+    verbosity: detailed
+
+service:
+  pipelines:
+    traces:
+      receivers: [otlp]
+      processors: [mcp_safety]
+      exporters: [debug]
