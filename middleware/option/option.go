@@ -1,0 +1,90 @@
+// Package option holds the options of the middleware. They are the same for the
+// official SDK (package middleware) and for mcp-go (package mcpgo).
+//
+// Options apply in order. [Checker], [Allow], [DataProcessor] and [Tool] add up;
+// of any other, the last one counts. A wrong option is an error at set-up.
+package option
+
+import (
+	"context"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/guard"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+)
+
+// Option changes how calls are checked or reported. A nil Option does nothing.
+type Option = guard.Option
+
+// Mode says what is done with the text of a surface.
+type Mode string
+
+// The modes.
+const (
+	// Block checks the text, and stops what is flagged or past the limits.
+	Block Mode = "block"
+	// Observe checks and reports the text, and never stops it.
+	Observe Mode = "observe"
+	// Off leaves the text unchecked.
+	Off Mode = "off"
+)
+
+// Arguments sets the mode of a call's arguments. The default is [Block] in a
+// server, and [Off] in a client.
+func Arguments(mode Mode) Option { return func(c *guard.Config) { c.Arguments = guard.Mode(mode) } }
+
+// Results sets the mode of a tool's results and errors. The default is [Observe]
+// for GuardServer, [Off] for SafetyCheck, and [Block] for GuardClient.
+func Results(mode Mode) Option { return func(c *guard.Config) { c.Results = guard.Mode(mode) } }
+
+// Descriptions sets the mode of the tool definitions in tools/list. It is for
+// GuardClient only, where the default is [Block].
+func Descriptions(mode Mode) Option {
+	return func(c *guard.Config) { c.Descriptions = guard.Mode(mode) }
+}
+
+// Parameter narrows the check of the arguments to these top-level parameters.
+// One that is missing, empty or not a string is not checked. Without names,
+// which is the default, every string is.
+func Parameter(names ...string) Option { return func(c *guard.Config) { c.Parameters = names } }
+
+// FailClosed says whether a surface in [Block] mode also stops text that could
+// not be checked. By default it does not.
+func FailClosed(on bool) Option { return func(c *guard.Config) { c.FailClosed = on } }
+
+// Tool applies opts to the tool of exactly this name, on top of all the other
+// options, wherever those stand.
+func Tool(name string, opts ...Option) Option {
+	return func(c *guard.Config) { c.Tools = append(c.Tools, guard.ToolOptions{Name: name, Options: opts}) }
+}
+
+// Blocked is the answer to a blocked call, which an [OnBlock] hook may change.
+type Blocked struct {
+	// Tool is the name that the caller gave.
+	Tool string
+	// Surface is what was blocked.
+	Surface safety.Surface
+	// Flagged is false if the text was too large, or the check failed closed.
+	Flagged bool
+	// Ran reports that the tool had run by then.
+	Ran bool
+	// Summary is the message for the caller. Text and Structured hold it already.
+	Summary string
+
+	// Text holds the result's text items.
+	Text []string
+	// Structured is its structuredContent, or nil for none. Some clients throw
+	// unless it fits the tool's output schema.
+	Structured any
+	// IsError is its isError.
+	IsError bool
+}
+
+// OnBlock lets shape change the answer to each blocked call. It cannot lift the
+// block, and the span shows an error whatever it does.
+func OnBlock(shape func(context.Context, *Blocked)) Option {
+	return func(c *guard.Config) {
+		if c.OnBlock = nil; shape != nil {
+			c.OnBlock = func(ctx context.Context, b *guard.Blocked) { shape(ctx, (*Blocked)(b)) }
+		}
+	}
+}
