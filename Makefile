@@ -35,7 +35,7 @@ lint:
 generate:
 	go generate ./...
 
-release:
+release: build
 	scripts/release.sh
 
 clean:

@@ -20,13 +20,13 @@ func (l Limits) WithDefaults() Limits {
 	return Limits{MaxBytes: cmp.Or(l.MaxBytes, 8<<20), MaxDepth: cmp.Or(l.MaxDepth, 256)}
 }
 
-// Validate refuses negative limits.
+// Validate refuses limits that are negative, or too high to protect anything.
 func (l Limits) Validate() error {
 	switch {
-	case l.MaxBytes < 0:
-		return errors.New("max_bytes must not be negative")
-	case l.MaxDepth < 0:
-		return errors.New("max_depth must not be negative")
+	case l.MaxBytes < 0 || l.MaxBytes > 1<<30:
+		return errors.New("max_bytes must be between 0 and 1073741824 (1 GiB)")
+	case l.MaxDepth < 0 || l.MaxDepth > 10_000:
+		return errors.New("max_depth must be between 0 and 10000")
 	}
 	return nil
 }

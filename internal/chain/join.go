@@ -34,7 +34,11 @@ func (c *Chain) prepare(doc *jsontext.Doc, in safety.Input, res *Result) []call 
 			groups[group].add(doc, i)
 		}
 		for i, g := range groups {
-			if len(g.texts) == 0 || i > 0 && waives(scoped[i-1], each.name) {
+			if len(g.texts) == 0 {
+				continue
+			}
+			if i > 0 && waives(scoped[i-1], each.name) {
+				res.Excepted++
 				continue
 			}
 			next := call{checker: each, in: in}

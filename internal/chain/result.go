@@ -29,7 +29,8 @@ type Result struct {
 	Top Finding
 	// Failure is the first failure, or nil if every checker gave a verdict.
 	Failure *Failure
-	// Excepted counts the findings that an exception let pass.
+	// Excepted counts the findings that an exception let pass, and the requests
+	// that one made needless.
 	Excepted int
 	Latency  time.Duration
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -31,7 +30,7 @@ func blobText(s string) (text string, ok bool) {
 		}
 		s = s[len(header)+len(";base64,"):]
 	}
-	if strings.ContainsAny(s[:64], " .,-_") {
+	if strings.ContainsAny(s[:64], " .,-_") || !evenLines(s) {
 		return "", false
 	}
 	var (
@@ -57,9 +56,32 @@ func blobText(s string) (text string, ok bool) {
 	}
 }
 
-// isText reports whether b, the start of some data, is UTF-8 without NULs.
+// evenLines reports whether s is wrapped as encoders do it, if at all. The
+// decoder skips line breaks, so words on lines of their own would pass for data.
+func evenLines(s string) bool {
+	width := 0
+	for line := range strings.Lines(s) {
+		if s = s[len(line):]; s != "" && (len(line) < 60 || width > 0 && len(line) != width) {
+			return false
+		}
+		width = len(line)
+	}
+	return true
+}
+
+// isText reports whether b, the start of some data, is mostly UTF-8. Data made
+// of a few repeated bytes is taken for text too: it is padding, not a file.
 func isText(b []byte) bool {
-	return bytes.IndexByte(b, 0) < 0 && len(b)-len(bytes.ToValidUTF8(b, nil)) < utf8.UTFMax
+	var seen [256]bool
+	distinct := 0
+	for _, c := range b {
+		if !seen[c] {
+			seen[c] = true
+			distinct++
+		}
+	}
+	odd := len(b) - len(bytes.ToValidUTF8(b, nil)) + bytes.Count(b, []byte{0})
+	return odd < len(b)/16 || distinct <= 12
 }
 
 // readable keeps the long runs of printable ASCII that have words in them.

@@ -103,10 +103,11 @@ func (s *scanner) next(stop int) (Match, bool) {
 }
 
 func (s *scanner) word(i int) (Match, bool) {
-	if s.tokenEnd <= i {
+	first := s.tokenEnd <= i
+	if first {
 		s.tokenEnd = s.run(i, token)
 	}
-	if m, ok := s.secret(i); ok || !s.personal {
+	if m, ok := s.secret(i, first); ok || !s.personal {
 		return m, ok
 	}
 	if m, ok := s.email(i); ok || !s.is(i, digit) {

@@ -19,7 +19,8 @@ var dottedPrefixes = []string{"eyJ", "ya29.", "SG.", "hvs."}
 // minKey is the least that follows a prefix in a real key.
 const minKey = 16
 
-func (s *scanner) secret(i int) (Match, bool) {
+// secret matches at the word at i, which may be the first of its token.
+func (s *scanner) secret(i int, first bool) (Match, bool) {
 	word := s.text[i:s.tokenEnd]
 	if end := s.keyEnd(i, word); end > 0 {
 		return Match{i, end, Key}, true
@@ -27,10 +28,10 @@ func (s *scanner) secret(i int) (Match, bool) {
 	switch {
 	case word == "BEGIN" && s.at(i-1) == '-':
 		return s.privateKey(i)
+	case !first:
+		return Match{}, false
 	case s.ahead(s.tokenEnd, 3) == "://":
 		return s.userinfo(s.tokenEnd + 3)
-	case s.is(i-1, joiner) && s.is(i-2, token):
-		return Match{}, false // the name was looked at from its first word
 	}
 	return s.labelled(word, s.tokenEnd)
 }
@@ -98,9 +99,6 @@ func (s *scanner) privateKey(i int) (Match, bool) {
 
 // userinfo matches what stands before the @ of the authority at i.
 func (s *scanner) userinfo(i int) (Match, bool) {
-	if s.run(s.pos, alnum) != s.tokenEnd {
-		return Match{}, false // wait for the scheme's last word
-	}
 	authority := s.ahead(i, 1024)
 	if end := strings.IndexAny(authority, "/ \t\r\n\"<>"); end >= 0 {
 		authority = authority[:end]
