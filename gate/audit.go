@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/trace"
@@ -27,8 +25,6 @@ const (
 	category     = "untrusted_server"
 	maxReasons   = 64
 )
-
-var isCode = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
 
 // outcome is one answer, with what it is about. The gate's own have no source.
 type outcome struct {
@@ -80,26 +76,12 @@ func (d *Decision) addReasons(o outcome) {
 		if len(d.Reasons) == maxReasons {
 			return
 		}
-		reason := Reason{Code: strings.ToLower(r.Code), Detail: content.Name(printable(r.Detail)), Target: o.target, Source: o.source}
-		if !isCode.MatchString(reason.Code) {
-			reason.Code = "other"
-		}
+		reason := Reason{Code: policy.Code(r.Code, "other"), Detail: content.Printable(content.Name(r.Detail)), Target: o.target, Source: o.source}
 		if !slices.Contains(d.Reasons, reason) {
 			d.Reasons = append(d.Reasons, reason)
 		}
-		if !slices.Contains(d.ReasonCodes, reason.Code) {
-			d.ReasonCodes = append(d.ReasonCodes, reason.Code)
-		}
+		d.ReasonCodes = policy.AddCode(d.ReasonCodes, reason.Code)
 	}
-}
-
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, s)
 }
 
 func (a audit) writeSpan(d Decision, worst outcome) {

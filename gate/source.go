@@ -104,8 +104,8 @@ func adapt(s Source) *builtin {
 		}
 		return out
 	}}
-	if named, ok := s.(interface{ Name() string }); ok && isCode.MatchString(named.Name()) {
-		b.name = named.Name()
+	if named, ok := s.(interface{ Name() string }); ok {
+		b.name = policy.Code(named.Name(), b.name)
 	}
 	return b
 }

@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/httpapi"
@@ -62,6 +65,24 @@ type Reason struct {
 	Code, Detail string
 }
 
+var isCode = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
+
+// Code returns an outside name if it is short and in snake case, and otherwise the fallback.
+func Code(name, fallback string) string {
+	if name = strings.ToLower(name); isCode.MatchString(name) {
+		return name
+	}
+	return fallback
+}
+
+// AddCode appends a reason's code to codes, unless it is there already.
+func AddCode(codes []string, code string) []string {
+	if code = Code(code, "other"); slices.Contains(codes, code) {
+		return codes
+	}
+	return append(codes, code)
+}
+
 // Answer is what one source says of one target.
 type Answer struct {
 	State   string
@@ -70,6 +91,8 @@ type Answer struct {
 	RetryAfter time.Duration
 	// Failure, if set, is more exact than the state's own kind of failure.
 	Failure safety.Failure
+	// Report is the service's reply, for a caller that passes it on.
+	Report any
 }
 
 // New returns an answer with one reason.
