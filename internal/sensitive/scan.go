@@ -93,13 +93,26 @@ func (s *scanner) next(stop int) (Match, bool) {
 			s.pos++
 			continue
 		}
+		end := s.run(i, letter)
+		if s.isPlainWord(i, end) {
+			s.pos = end + 1
+			continue
+		}
 		if m, ok := s.word(i); ok {
 			s.pos = m.End
 			return m, true
 		}
-		s.pos = max(s.run(i, alnum), i+1)
+		s.pos = max(s.run(end, alnum), i+1)
 	}
 	return Match{}, false
+}
+
+// isPlainWord reports letters that no matcher could take, which is most prose.
+func (s *scanner) isPlainWord(i, end int) bool {
+	if s.at(end) != ' ' || !s.is(end+1, alnum) || end-i >= minKey {
+		return false
+	}
+	return end-i < len("token") || s.at(i-1) != '-' && s.text[i+1:end] != "earer" && s.ahead(end, 4) != " is "
 }
 
 func (s *scanner) word(i int) (Match, bool) {

@@ -51,7 +51,7 @@ func (s *scanner) keyEnd(i int, word string) int {
 		return i + 20
 	}
 	for _, prefix := range keyPrefixes {
-		if tail, ok := strings.CutPrefix(word, prefix); ok && random(tail[:min(len(tail), 64)]) {
+		if word[0] == prefix[0] && strings.HasPrefix(word, prefix) && random(word[len(prefix):min(len(word), 64)]) {
 			return s.tokenEnd
 		}
 	}
@@ -76,7 +76,7 @@ func (s *scanner) dottedEnd(i int) int {
 // privateKey matches a PEM block from its BEGIN, at i, to its END or, in cut
 // text, to the end of its base64.
 func (s *scanner) privateKey(i int) (Match, bool) {
-	const dashes, longest = "-----", 16 << 10
+	const dashes, longest = "-----", 8 << 10
 	label, _, ok := strings.Cut(s.ahead(i, 64), dashes)
 	if !ok || !strings.Contains(label, "PRIVATE KEY") {
 		return Match{}, false
@@ -126,7 +126,7 @@ func (s *scanner) labelled(name string, i int) (Match, bool) {
 	// Without a sign this may be prose, so the value has to look the part.
 	least := 6
 	switch {
-	case strings.EqualFold(name, "bearer"):
+	case name == "Bearer" || name == "bearer":
 		least = 12
 	case s.ahead(i, 4) == " is " && IsSecretName(name):
 		i += 3
