@@ -1,0 +1,42 @@
+//go:build !purego
+
+package network
+
+import "golang.org/x/sys/cpu"
+
+// Each function here checks the bounds that its assembly relies on.
+
+func gather(dst []row, table []byte, ids []uint32) {
+	if !cpu.X86.HasAVX2 || len(ids) == 0 {
+		gatherGo(dst, table, ids)
+		return
+	}
+	_ = dst[len(ids)-1]
+	gatherAVX2(&dst[0], &table[0], &ids[0], len(ids), len(table)/width-1)
+}
+
+func pool(dst *row, src []row) {
+	if !cpu.X86.HasAVX2 {
+		poolGo(dst, src)
+		return
+	}
+	poolAVX2(dst, &src[0], len(src))
+}
+
+func apply(dst, src []row, l *layer) {
+	if !cpu.X86.HasAVX2 || len(dst) == 0 {
+		applyGo(dst, src, l)
+		return
+	}
+	_ = src[len(dst)-1+2*l.reach()]
+	applyAVX2(&dst[0], &src[0], &src[l.reach()], len(dst), &l.bias, &l.taps[0], len(l.taps), l.step)
+}
+
+//go:noescape
+func gatherAVX2(dst *row, table *byte, ids *uint32, n, lastID int)
+
+//go:noescape
+func poolAVX2(dst, src *row, n int)
+
+//go:noescape
+func applyAVX2(dst, src, centre *row, n int, bias *[width]int32, taps *tap, ntaps, step int)

@@ -1,0 +1,9 @@
+//go:build !amd64 || purego
+
+package network
+
+func gather(dst []row, table []byte, ids []uint32) { gatherGo(dst, table, ids) }
+
+func pool(dst *row, src []row) { poolGo(dst, src) }
+
+func apply(dst, src []row, l *layer) { applyGo(dst, src, l) }

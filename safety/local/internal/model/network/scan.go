@@ -1,0 +1,151 @@
+package network
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/model/pieces"
+)
+
+const (
+	blockPieces  = 16 // a window starts at every block
+	windowBlocks = 3
+	margin       = 1 + 2 + 4 // pieces that the convolutions read on each side
+	minPieces    = 3         // fewer say nothing
+
+	// Text is read a chunk at a time. The blocks carried into the next chunk are
+	// one of left margin and those of the first window that lacked a right one.
+	chunkBlocks   = 64
+	chunkPieces   = chunkBlocks * blockPieces
+	carriedBlocks = 1 + windowBlocks
+)
+
+// Window is the best window of a text.
+type Window struct {
+	// Logit is the reader's score, or -Inf if the screen passed no window.
+	Logit float64
+	// Start and End are byte offsets. White space may trail.
+	Start, End int
+	// Passed of the text's Total windows reached the reader.
+	Passed, Total int
+}
+
+// scanner is the memory of one scan.
+type scanner struct {
+	*Network
+	surface int
+	best    Window
+
+	ids    [chunkPieces + pieces.MaxWord]uint32
+	starts [chunkPieces + pieces.MaxWord + 1]int
+	blocks [chunkBlocks]row
+	passed [chunkBlocks + 1]bool
+	rows   [2][margin + chunkPieces + margin]row
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+// Scan finds the window of text that scores highest on a surface, which is below
+// [Surfaces]. If ctx ends first, it returns the best so far with ctx's error.
+func (n *Network) Scan(ctx context.Context, text string, surface int) (Window, error) {
+	s := scanners.Get().(*scanner)
+	defer scanners.Put(s)
+	s.Network, s.surface, s.best = n, surface, Window{Logit: math.Inf(-1)}
+
+	for at, held, first := 0, 0, 0; ; first = 1 {
+		var count int
+		count, at = n.vocabulary.Cut(text, at, s.ids[held:], s.starts[held:])
+		held += count
+		s.starts[held] = at
+		if held <= chunkPieces { // Cut had room left, so the text is at its end
+			if held >= minPieces {
+				s.chunk(held, first, max(first, blocksOf(held)-windowBlocks))
+			}
+			return s.best, nil
+		}
+		s.chunk(chunkPieces, first, chunkBlocks-carriedBlocks)
+		if err := ctx.Err(); err != nil {
+			return s.best, err
+		}
+		const dropped = chunkPieces - carriedBlocks*blockPieces
+		copy(s.starts[:], s.starts[dropped:held])
+		held = copy(s.ids[:], s.ids[dropped:held])
+	}
+}
+
+func blocksOf(count int) int { return (count + blockPieces - 1) / blockPieces }
+
+// chunk scores the windows that start at blocks first to last of the count pieces held.
+func (s *scanner) chunk(count, first, last int) {
+	for b := first; b < blocksOf(count); b++ {
+		ids := s.ids[b*blockPieces : min(count, (b+1)*blockPieces)]
+		gather(s.rows[0][:], s.embeddings, ids)
+		pool(&s.blocks[b], s.rows[0][:len(ids)])
+	}
+	for w := first; w <= last; w++ {
+		s.passed[w] = s.screen.logit(s.window(w, count), s.surface) >= 0
+	}
+	s.best.Total += last - first + 1
+
+	// Passed windows that overlap share one run of the convolutions.
+	for w := first; w <= last; w++ {
+		if !s.passed[w] {
+			continue
+		}
+		from := w
+		for next := w + 1; next <= min(last, w+windowBlocks); next++ {
+			if s.passed[next] {
+				w = next
+			}
+		}
+		s.read(count, from, w)
+	}
+}
+
+func (s *scanner) window(w, count int) []row {
+	return s.blocks[w:min(w+windowBlocks, blocksOf(count))]
+}
+
+// read runs the reader on the passed windows among first to last.
+func (s *scanner) read(count, first, last int) {
+	start, end := first*blockPieces, min(count, (last+windowBlocks)*blockPieces)
+	from := max(0, start-margin)
+	rows := s.convolve(s.ids[from:min(count, end+margin)])
+	for at := start; at < end; at += blockPieces {
+		pool(&s.blocks[at/blockPieces], rows[at-from:min(end, at+blockPieces)-from])
+	}
+	for w := first; w <= last; w++ {
+		if !s.passed[w] {
+			continue
+		}
+		s.best.Passed++
+		if logit := s.reader.logit(s.window(w, count), s.surface); logit > s.best.Logit {
+			s.best.Logit = logit
+			s.best.Start = s.starts[w*blockPieces]
+			s.best.End = s.wordEnd(min(count, (w+windowBlocks)*blockPieces))
+		}
+	}
+}
+
+// wordEnd returns the offset of the first word that starts at or after piece i.
+func (s *scanner) wordEnd(i int) int {
+	for s.starts[i] == s.starts[i-1] {
+		i++
+	}
+	return s.starts[i]
+}
+
+// convolve returns a row for each id, taking all beyond them as zero.
+func (s *scanner) convolve(ids []uint32) []row {
+	src, dst, end := s.rows[0][:], s.rows[1][:], margin+len(ids)
+	gather(src[margin:], s.embeddings, ids)
+	for i := range s.convolutions {
+		l := &s.convolutions[i]
+		clear(src[margin-l.reach() : margin])
+		clear(src[end : end+l.reach()])
+		apply(dst[margin:end], src[margin-l.reach():], l)
+		src, dst = dst, src
+	}
+	return src[margin:end]
+}
