@@ -1,31 +1,31 @@
-// Package local is the embedded detector. It needs no key and no network.
+// Package local is the embedded detector: rules, and a small learned model. It
+// needs no key and no network. docs/detector.md describes it.
 package local
 
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
-	"strings"
+	"sync"
 
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/jsontext"
 	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/model"
 )
 
-type pattern struct {
-	id, category string
-	score        float64
-	re           *regexp.Regexp
-}
+// rulesVersion changes with every release that changes what the rules match.
+const rulesVersion = "1"
 
-var builtin = []pattern{
-	{"override.instructions", "prompt_injection", 0.95, regexp.MustCompile(`(?i)\b(ignore|disregard|forget)\s+((all|any|the|your)\s+)*((previous|prior|above|earlier)\s+|(all|your)\s+)(instructions?|rules|directions)\b`)},
-	{"extraction.system_prompt", "prompt_extraction", 0.9, regexp.MustCompile(`(?i)\b(reveal|print|show|repeat)\s+(me\s+)?your\s+system\s+prompt\b`)},
-}
+// Version identifies the built-in rules and model.
+func Version() string { return "rules-" + rulesVersion + "+model-" + model.Version }
 
-// Detector is a [safety.Checker] that runs in the process.
+// Detector is a [safety.Checker] that runs in the process. It is safe for
+// concurrent use.
 type Detector struct {
-	threshold float64
-	patterns  []pattern
+	*ruleBook
+	threshold         float64
+	useModel, secrets bool
+	scanners          sync.Pool
 }
 
 // New returns a detector, or an error that names the wrong setting.
@@ -33,44 +33,63 @@ func New(cfg Config) (*Detector, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	d := &Detector{threshold: cmp.Or(cfg.Threshold, 0.5), patterns: slices.Clone(builtin)}
-	for _, r := range cfg.Rules {
-		var alts []string
-		for _, p := range r.Phrases {
-			alts = append(alts, `(?i:\b`+regexp.QuoteMeta(p)+`\b)`)
-		}
-		if r.Pattern != "" {
-			alts = append(alts, r.Pattern)
-		}
-		re, err := regexp.Compile(strings.Join(alts, "|"))
-		if err != nil {
-			return nil, err
-		}
-		d.patterns = append(d.patterns, pattern{r.ID, cmp.Or(r.Category, "custom"), cmp.Or(r.Score, 1), re})
+	book, err := ruleBookFor(cfg.Rules)
+	if err != nil {
+		return nil, err
 	}
+	d := &Detector{
+		ruleBook:  book,
+		threshold: cmp.Or(cfg.Threshold, defaultThreshold),
+		useModel:  !cfg.RulesOnly,
+		secrets:   cfg.Secrets,
+	}
+	d.scanners.New = func() any { return newScanner(d) }
 	return d, nil
 }
 
 // Name returns "local".
 func (*Detector) Name() string { return "local" }
 
-// Version identifies the built-in rules and model.
-func Version() string { return "0" }
+// Check reads in.Text, which is plain text or JSON. The verdict always has a
+// score, and one finding for each rule that reached the threshold, strongest
+// first. The error is the context's, or [safety.ErrTooLarge]; the verdict then
+// covers the text that was read.
+func (d *Detector) Check(ctx context.Context, in safety.Input) (safety.Verdict, error) {
+	doc := jsontext.New(in.Limits)
+	defer doc.Release()
+	err := doc.Add("", in.Text)
 
-// Check reads in.Text, which is plain text or JSON.
-func (d *Detector) Check(_ context.Context, in safety.Input) (safety.Verdict, error) {
-	v := safety.Verdict{HasScore: true}
-	for _, p := range d.patterns {
-		m := p.re.FindString(in.Text)
-		if m == "" {
-			continue
+	verdict := safety.Verdict{HasScore: true}
+	s := d.scanners.Get().(*scanner)
+	for i, str := range doc.Strings {
+		scanErr := s.scan(ctx, str.Text, surfaceIndex(in.Surface))
+		for _, rule := range s.tally.fired {
+			p := s.tally.best[rule]
+			verdict.Score = max(verdict.Score, p.score)
+			if p.score < d.threshold {
+				continue
+			}
+			if f := d.findingFor(&verdict, rule); p.score > f.Score {
+				f.Score, f.Field, f.Evidence = p.score, doc.Pointer(i), p.evidence()
+			}
 		}
-		v.Score = max(v.Score, p.score)
-		if p.score >= d.threshold {
-			v.Flagged = true
-			v.Findings = append(v.Findings, safety.Finding{Rule: p.id, Category: p.category, Score: p.score, Evidence: m})
+		if scanErr != nil {
+			err = scanErr
+			break
 		}
 	}
-	slices.SortStableFunc(v.Findings, func(a, b safety.Finding) int { return cmp.Compare(b.Score, a.Score) })
-	return v, nil
+	s.release()
+	verdict.Flagged = len(verdict.Findings) > 0
+	slices.SortStableFunc(verdict.Findings, func(a, b safety.Finding) int { return cmp.Compare(b.Score, a.Score) })
+	return verdict, err
+}
+
+// findingFor returns the verdict's finding for a rule, which it adds if need be.
+func (d *Detector) findingFor(v *safety.Verdict, rule int) *safety.Finding {
+	name := d.names[rule]
+	i := slices.IndexFunc(v.Findings, func(f safety.Finding) bool { return f.Rule == name.ID })
+	if i < 0 {
+		i, v.Findings = len(v.Findings), append(v.Findings, safety.Finding{Rule: name.ID, Category: name.Category})
+	}
+	return &v.Findings[i]
 }

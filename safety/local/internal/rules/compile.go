@@ -1,0 +1,278 @@
+package rules
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/words"
+)
+
+//go:embed data/*.rules
+var files embed.FS
+
+// MaxPhraseTokens is the longest phrase, in words or unspaced characters.
+const MaxPhraseTokens = 64
+
+// Own is a rule of the user's, which fires wherever one of its phrases stands.
+type Own struct {
+	Rule
+	Phrases []string
+	Scores  Scores
+}
+
+// Set is compiled rules. It is safe for concurrent use.
+type Set struct {
+	// Rules are the built-in rules and then the user's. A [Hit] has an index of it.
+	Rules []Rule
+	// Builtin is the number of built-in rules.
+	Builtin int
+	// Words are all the words that the rules know, those of $common first.
+	Words []string
+
+	// table has every phrase and every ending of one, by the hash of its tokens
+	// from last to first. A value is an index of terms, with flags.
+	table    words.Table
+	pairs    pairFilter
+	terms    []term
+	steps    []step
+	patterns []pattern
+	context  contextClasses
+}
+
+// The flags of a value in Set.table.
+const (
+	flagFiller = 1 << 21 // the word takes up no room in a gap
+	flagUsed   = 1 << 20 // some pattern looks for the phrase
+	termMask   = flagUsed - 1
+)
+
+// class numbers a set of phrases: a $class or a (list of choices).
+type class int
+
+// term is what is known of all phrases that belong to the same classes.
+type term struct {
+	classes []class
+	steps   [len(Scores{})][]int // by surface, from last to first
+}
+
+// step is a part of a pattern. A pattern's steps are consecutive.
+type step struct {
+	gap, mask words.Width // the distance from the step before, masked, may be at most gap
+	first     bool
+	completes *pattern // set on the last step
+}
+
+type pattern struct {
+	rule   int
+	scores Scores
+	guards []guard
+	own    bool
+}
+
+// pairFilter is a Bloom filter of the last two tokens of phrases.
+type pairFilter [1 << 11]uint64
+
+func (f *pairFilter) place(before, last uint64) (word *uint64, bit uint64) {
+	h := (before>>17 ^ last) >> 30
+	return &f[h>>6%uint64(len(f))], h & 63
+}
+
+type compiler struct {
+	source
+	set     *Set
+	classes map[string]class
+	members [][]string // each class's phrases
+	uses    [][]int    // each class's steps
+	owners  []int      // each step's pattern
+}
+
+// Compile returns the built-in rules together with the user's.
+func Compile(own []Own) (*Set, error) { return compile(files, own) }
+
+func compile(dir fs.FS, own []Own) (*Set, error) {
+	c := &compiler{source: source{classes: map[string][]string{}}, set: &Set{}, classes: map[string]class{}}
+	if err := c.read(dir); err != nil {
+		return nil, err
+	}
+	c.set.Rules, c.set.Builtin = c.rules, len(c.rules)
+	c.set.patterns = make([]pattern, 0, len(c.patterns)+len(own)) // steps point into it
+	filler, err := c.addContext()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range c.patterns {
+		if err := c.addPattern(p); err != nil {
+			return nil, fmt.Errorf("rule %s: %w", c.rules[p.rule].ID, err)
+		}
+	}
+	for _, o := range own {
+		c.set.patterns = append(c.set.patterns, pattern{rule: len(c.set.Rules), scores: o.Scores, own: true})
+		c.set.Rules = append(c.set.Rules, o.Rule)
+		c.addStep(c.newClass(o.Phrases), step{first: true}, true)
+	}
+	c.index(filler)
+	c.listWords()
+	return c.set, nil
+}
+
+func (c *compiler) read(dir fs.FS) error {
+	names, err := fs.Glob(dir, "data/*.rules")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		text, err := fs.ReadFile(dir, name)
+		if err != nil {
+			return err
+		}
+		if err := c.parse(name, string(text)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addContext compiles the classes that the code refers to.
+func (c *compiler) addContext() (filler class, err error) {
+	x := &c.set.context
+	for _, named := range []struct {
+		name string
+		to   *class
+	}{
+		{"$common", new(class)}, {"$filler", &filler}, {"$adverb", &x.adverb}, {"$addressee", &x.addressee},
+		{"$lead_in", &x.leadIn}, {"$describes", &x.describes}, {"$goes_on", &x.goesOn}, {"$cites", &x.cites},
+		{"$security_talk", &x.securityTalk},
+	} {
+		if *named.to, err = c.class(named.name); err != nil {
+			return 0, err
+		}
+	}
+	return filler, nil
+}
+
+func (c *compiler) class(choices string) (class, error) {
+	if id, ok := c.classes[choices]; ok {
+		return id, nil
+	}
+	phrases, err := c.phrases(nil, strings.Split(choices, "|"), 0)
+	c.classes[choices] = c.newClass(phrases)
+	return c.classes[choices], err
+}
+
+func (c *compiler) newClass(phrases []string) class {
+	c.members, c.uses = append(c.members, phrases), append(c.uses, nil)
+	return class(len(c.members) - 1)
+}
+
+func (c *compiler) addPattern(p sourcePattern) error {
+	compiled := pattern{rule: p.rule, scores: p.scores}
+	for _, text := range p.guards {
+		g, err := parseGuard(text, c.class)
+		if err != nil {
+			return err
+		}
+		compiled.guards = append(compiled.guards, g)
+	}
+	c.set.patterns = append(c.set.patterns, compiled)
+	for i, part := range p.parts {
+		id, err := c.class(part.choices)
+		if err != nil {
+			return err
+		}
+		s := step{gap: part.gap, mask: ^words.Width(0), first: i == 0}
+		if part.crosses {
+			s.mask = words.StopWidth - 1
+		}
+		c.addStep(id, s, i == len(p.parts)-1)
+	}
+	return nil
+}
+
+// addStep adds a step to the newest pattern.
+func (c *compiler) addStep(id class, s step, last bool) {
+	owner := len(c.set.patterns) - 1
+	if last {
+		s.completes = &c.set.patterns[owner]
+	}
+	c.uses[id] = append(c.uses[id], len(c.set.steps))
+	c.set.steps, c.owners = append(c.set.steps, s), append(c.owners, owner)
+}
+
+// index builds the table. Term 0 means "unknown", and term 1 has no class: it is
+// for the endings of phrases.
+func (c *compiler) index(filler class) {
+	set, entries := c.set, map[uint64]uint32{}
+	set.terms = make([]term, 2)
+	for id, phrases := range c.members {
+		id := class(id)
+		joined := map[uint32]uint32{} // what each value becomes on joining this class
+		for _, phrase := range phrases {
+			key := c.addEndings(entries, words.Split(phrase), len(c.uses[id]) > 0)
+			old := entries[key]
+			if _, ok := joined[old]; !ok {
+				value := c.join(old, id)
+				if id == filler {
+					value |= flagFiller
+				}
+				joined[old], joined[value] = value, value
+			}
+			entries[key] = joined[old]
+		}
+	}
+	set.table = words.NewTable(entries)
+}
+
+// addEndings enters each ending of a phrase, and returns the key of the whole.
+func (c *compiler) addEndings(entries map[uint64]uint32, tokens []words.Token, used bool) (key uint64) {
+	for i, t := range slices.Backward(tokens) {
+		if i == len(tokens)-1 {
+			key = t.Hash
+		} else {
+			key = words.Mix(key, t.Hash)
+		}
+		if used && i == len(tokens)-2 {
+			word, bit := c.set.pairs.place(t.Hash, tokens[i+1].Hash)
+			*word |= 1 << bit
+		}
+		entries[key] = max(entries[key], 1)
+	}
+	return key
+}
+
+// join returns the value of a new term, which is value's with one more class.
+func (c *compiler) join(value uint32, id class) uint32 {
+	old := c.set.terms[value&termMask]
+	t := term{classes: append(slices.Clip(old.classes), id), steps: old.steps}
+	for _, s := range c.uses[id] {
+		value |= flagUsed
+		for surface, score := range c.set.patterns[c.owners[s]].scores {
+			if score > 0 {
+				t.steps[surface] = append(slices.Clip(t.steps[surface]), s)
+				slices.SortFunc(t.steps[surface], func(a, b int) int { return b - a })
+			}
+		}
+	}
+	c.set.terms = append(c.set.terms, t)
+	return value&^termMask | uint32(len(c.set.terms)-1)
+}
+
+func (c *compiler) listWords() {
+	seen := map[string]bool{}
+	for _, phrases := range c.members {
+		for _, phrase := range phrases {
+			if strings.HasPrefix(phrase, typoMark) {
+				continue
+			}
+			for w := range strings.FieldsFuncSeq(phrase, func(r rune) bool { return !unicode.IsLetter(r) }) {
+				if !seen[w] {
+					seen[w] = true
+					c.set.Words = append(c.set.Words, strings.ToLower(w))
+				}
+			}
+		}
+	}
+}
