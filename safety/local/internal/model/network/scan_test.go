@@ -1,0 +1,128 @@
+package network
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/model/pieces"
+)
+
+// Each of these characters is one piece.
+const firstChar, chars = 0x4e00, 500
+
+func randomText(rng *rand.Rand, n int) string {
+	var text strings.Builder
+	for range n {
+		text.WriteString(string(rune(firstChar+rng.IntN(chars))) + " ")
+	}
+	return text.String()
+}
+
+// randomNetwork has a screen that passes some windows and not others.
+func randomNetwork(t testing.TB, rng *rand.Rand) *Network {
+	var list []string
+	for i := range chars {
+		list = append(list, string(rune(firstChar+i)))
+	}
+	table, err := pieces.Build(list)
+	require.NoError(t, err)
+	n := &Network{embeddings: append(randomBytes(rng, (chars+1)*width), make([]byte, embeddingsSize)...)}
+	n.vocabulary, err = pieces.Open(table)
+	require.NoError(t, err)
+	for i := range n.convolutions {
+		n.convolutions[i] = randomLayer(rng, 3, 1<<i, 100)
+	}
+	for _, h := range []*head{&n.screen, &n.reader} {
+		*h = head{hidden: randomLayer(rng, 1, 0, 100), weights: [Surfaces]row(randomRows(rng, Surfaces, 500))}
+	}
+	highest := math.Inf(-1)
+	for range 5 {
+		rows, _ := embed(n, randomText(rng, windowBlocks*blockPieces))
+		highest = max(highest, n.screen.logit(rows, 0))
+	}
+	n.screen.bias[0] = int32(-highest * (1 << (rowBits + weightBits)))
+	return n
+}
+
+func embed(n *Network, text string) ([]row, []int) {
+	ids, starts := make([]uint32, len(text)+pieces.MaxWord), make([]int, len(text)+pieces.MaxWord)
+	count, _ := n.vocabulary.Cut(text, 0, ids, starts)
+	rows := make([]row, count)
+	gather(rows, n.embeddings, ids[:count])
+	return rows, starts
+}
+
+// scanWhole is Scan without chunks, blocks or shared runs. It leaves End unset.
+func scanWhole(n *Network, text string) Window {
+	best := Window{Logit: math.Inf(-1)}
+	embedded, starts := embed(n, text)
+	count, read := len(embedded), embedded
+	if count < minPieces {
+		return best
+	}
+	for i := range n.convolutions {
+		l := &n.convolutions[i]
+		padded := make([]row, count+2*l.reach())
+		copy(padded[l.reach():], read)
+		read = make([]row, count)
+		apply(read, padded, l)
+	}
+	for from, to := 0, 0; to < count; from += blockPieces {
+		to = min(count, from+windowBlocks*blockPieces)
+		best.Total++
+		if n.screen.logit(embedded[from:to], 0) < 0 {
+			continue
+		}
+		best.Passed++
+		if logit := n.reader.logit(read[from:to], 0); logit > best.Logit {
+			best.Logit, best.Start = logit, starts[from]
+		}
+	}
+	return best
+}
+
+func requireSameAsWhole(t *testing.T, n *Network, text string) Window {
+	got, err := n.Scan(t.Context(), text, 0)
+	require.NoError(t, err)
+	require.True(t, got.Start <= got.End && got.End <= len(text))
+	want := scanWhole(n, text)
+	want.End = got.End
+	require.Equal(t, want, got)
+	return got
+}
+
+func TestChunksChangeNothing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	n := randomNetwork(t, rng)
+	var passed, total int
+	for _, around := range []int{8, 48, chunkPieces, 2*chunkPieces - carriedBlocks*blockPieces, 3000} {
+		for size := around - 8; size < around+24; size++ {
+			w := requireSameAsWhole(t, n, randomText(rng, size))
+			passed, total = passed+w.Passed, total+w.Total
+		}
+	}
+	require.Greater(t, passed, total/50)
+	require.Less(t, passed, total*3/4)
+}
+
+func TestLoadRefusesWrongSizes(t *testing.T) {
+	_, err := Load(nil, nil)
+	require.ErrorContains(t, err, "vocabulary has 0 bytes")
+	table, err := pieces.Build(nil)
+	require.NoError(t, err)
+	_, err = Load(table, make([]byte, 10))
+	require.ErrorContains(t, err, "weights have 10 bytes")
+}
+
+func FuzzScan(f *testing.F) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	n := randomNetwork(f, rng)
+	for _, seed := range []string{"", "a b c", randomText(rng, 100), strings.Repeat("x", 1100)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) { requireSameAsWhole(t, n, text) })
+}
