@@ -16,7 +16,7 @@ attributes:
     type: string
     enum: [allow, deny, review, defer, other]
   category:
-    description: The kind of finding. `none` if the checker names no kind, `other` if the kind is unknown here.
+    description: The kind of finding. `unspecified` if the checker names no kind, `other` if the kind is unknown here.
     type: string
   checker:
     description: The remote checker.
@@ -44,7 +44,7 @@ attributes:
   reason:
     description: Why the span was not checked.
     type: string
-    enum: [no_content]
+    enum: [no_content, no_checker]
   result:
     description: What became of the request or the look-up.
     type: string
@@ -95,7 +95,7 @@ telemetry:
     processor_mcp_safety_exceptions:
       enabled: true
       stability: beta
-      description: Findings that an entry of `allow` let pass.
+      description: Findings that an entry of `allow` let pass, and remote requests that one made needless.
       unit: "{finding}"
       attributes: [processor, service, tool]
       sum:
@@ -140,7 +140,7 @@ telemetry:
     processor_mcp_safety_remote_cache_lookups:
       enabled: true
       stability: beta
-      description: Look-ups in a remote checker's verdict cache. `result` is `hit` or `miss`.
+      description: Look-ups in a remote checker's verdict cache. `result` is `hit`, `merged` or `miss`.
       unit: "{lookup}"
       attributes: [processor, checker, result]
       sum:
@@ -167,7 +167,7 @@ telemetry:
     processor_mcp_safety_skipped:
       enabled: true
       stability: beta
-      description: Tool spans with no verdict and no text.
+      description: Tool spans that left without a verdict.
       unit: "{span}"
       attributes: [processor, service, reason]
       sum:

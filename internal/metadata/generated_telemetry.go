@@ -135,7 +135,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.ProcessorMcpSafetyExceptions, err = builder.meter.Int64Counter(
 		"otelcol_processor_mcp_safety_exceptions",
-		metric.WithDescription("Findings that an entry of `allow` let pass. [Beta]"),
+		metric.WithDescription("Findings that an entry of `allow` let pass, and remote requests that one made needless. [Beta]"),
 		metric.WithUnit("{finding}"),
 	)
 	errs = errors.Join(errs, err)
@@ -165,7 +165,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.ProcessorMcpSafetyRemoteCacheLookups, err = builder.meter.Int64Counter(
 		"otelcol_processor_mcp_safety_remote_cache_lookups",
-		metric.WithDescription("Look-ups in a remote checker's verdict cache. `result` is `hit` or `miss`. [Beta]"),
+		metric.WithDescription("Look-ups in a remote checker's verdict cache. `result` is `hit`, `merged` or `miss`. [Beta]"),
 		metric.WithUnit("{lookup}"),
 	)
 	errs = errors.Join(errs, err)
@@ -184,7 +184,7 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	errs = errors.Join(errs, err)
 	builder.ProcessorMcpSafetySkipped, err = builder.meter.Int64Counter(
 		"otelcol_processor_mcp_safety_skipped",
-		metric.WithDescription("Tool spans with no verdict and no text. [Beta]"),
+		metric.WithDescription("Tool spans that left without a verdict. [Beta]"),
 		metric.WithUnit("{span}"),
 	)
 	errs = errors.Join(errs, err)

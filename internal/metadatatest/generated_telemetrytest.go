@@ -70,7 +70,7 @@ func AssertEqualProcessorMcpSafetyChecks(t *testing.T, tt *componenttest.Telemet
 func AssertEqualProcessorMcpSafetyExceptions(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_processor_mcp_safety_exceptions",
-		Description: "Findings that an entry of `allow` let pass. [Beta]",
+		Description: "Findings that an entry of `allow` let pass, and remote requests that one made needless. [Beta]",
 		Unit:        "{finding}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
@@ -146,7 +146,7 @@ func AssertEqualProcessorMcpSafetyRemoteBreakerOpen(t *testing.T, tt *componentt
 func AssertEqualProcessorMcpSafetyRemoteCacheLookups(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_processor_mcp_safety_remote_cache_lookups",
-		Description: "Look-ups in a remote checker's verdict cache. `result` is `hit` or `miss`. [Beta]",
+		Description: "Look-ups in a remote checker's verdict cache. `result` is `hit`, `merged` or `miss`. [Beta]",
 		Unit:        "{lookup}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,
@@ -193,7 +193,7 @@ func AssertEqualProcessorMcpSafetyRemoteRequests(t *testing.T, tt *componenttest
 func AssertEqualProcessorMcpSafetySkipped(t *testing.T, tt *componenttest.Telemetry, dps []metricdata.DataPoint[int64], opts ...metricdatatest.Option) {
 	want := metricdata.Metrics{
 		Name:        "otelcol_processor_mcp_safety_skipped",
-		Description: "Tool spans with no verdict and no text. [Beta]",
+		Description: "Tool spans that left without a verdict. [Beta]",
 		Unit:        "{span}",
 		Data: metricdata.Sum[int64]{
 			Temporality: metricdata.CumulativeTemporality,

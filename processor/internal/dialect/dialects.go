@@ -1,0 +1,143 @@
+// Package dialect recognises the tool spans of each emitter, and reads their
+// tool name and text.
+package dialect
+
+import "github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+
+// role is what an attribute holds. The first three index [Call.Parts].
+type role int
+
+const (
+	argument role = iota
+	result
+	description
+	toolName
+	// scrubbed is an attribute whose presence says that text was taken out.
+	scrubbed
+)
+
+// A dialect is one way to write a tool span. Its keys are read on the spans
+// that one of its markers or names fits, or on every tool span if it has neither.
+type dialect struct {
+	markers []Marker
+	// names are span names. A trailing * stands for the rest.
+	names []string
+	keys  []key
+}
+
+// Marker is an attribute that makes a span a tool span. An empty Value fits any.
+type Marker struct{ Key, Value string }
+
+type key struct {
+	// name is the attribute's. A * stands for a part of the text's path.
+	name string
+	// event is the span event that has the attribute. Empty means the span.
+	event string
+	role  role
+	// field is the JSON Pointer of the value, so that a string has the same
+	// field in every dialect. A * is filled in from name.
+	field string
+	// unwrap takes the text out of the emitter's envelope.
+	unwrap func(string) string
+	// cutAt is the length at which the emitter cuts the value.
+	cutAt int
+}
+
+const strandsEvent = "gen_ai.client.inference.operation.details"
+
+// docs/emitters.md lists these for users. Of two tool names the earlier row wins.
+var dialects = []dialect{
+	{ // These keys mean the same whoever writes them.
+		keys: []key{
+			{name: "gen_ai.tool.name", role: toolName},
+			{name: "mcp.tool.name", role: toolName},
+			{name: "gen_ai.tool.call.arguments", role: argument, cutAt: 200}, // ToolHive cuts
+			{name: "gen_ai.tool.call.result", role: result},
+			{name: "gen_ai.tool.description", role: description},
+			{name: "mcp.tool.description", role: description},
+			// Sedata, Shinzo and Sentry
+			{name: "mcp.request.argument.*", role: argument, field: "/*"},
+			{name: "mcp.tool.result.content", role: result, field: "/content/0/text"},
+			{name: "mcp.tool.result.*.content", role: result, field: "/content/*/text"},
+		},
+	},
+	{ // A span with a verdict, whatever else it is.
+		markers: []Marker{{Key: attrs.Source}, {Key: attrs.Flagged}, {Key: attrs.Success}},
+	},
+	{ // The MCP conventions, and mcp-go
+		markers: []Marker{{"mcp.method.name", "tools/call"}},
+		names:   []string{"mcp.tools/call"},
+	},
+	{ // The GenAI conventions: Strands and Google ADK
+		markers: []Marker{{"gen_ai.operation.name", "execute_tool"}},
+		names:   []string{"execute_tool *"},
+		keys: []key{
+			{event: "gen_ai.tool.message", name: "content", role: argument},
+			{event: "gen_ai.choice", name: "message", role: result, field: "/content"},
+			{event: strandsEvent, name: "gen_ai.input.messages", role: argument, unwrap: onlyPart("arguments")},
+			{event: strandsEvent, name: "gen_ai.output.messages", role: result, field: "/content", unwrap: onlyPart("response")},
+			{name: "gen_ai.input.messages", role: argument, unwrap: onlyPart("arguments")},
+			{name: "gen_ai.output.messages", role: result, field: "/content", unwrap: onlyPart("response")},
+			{name: "gcp.vertex.agent.tool_call_args", role: argument},
+			{name: "gcp.vertex.agent.tool_response", role: result},
+		},
+	},
+	{ // Traceloop's OpenLLMetry
+		markers: []Marker{{"traceloop.span.kind", "tool"}},
+		keys: []key{
+			{name: "traceloop.entity.name", role: toolName},
+			{name: "traceloop.entity.input", role: argument, unwrap: inside("tool_name", "arguments")},
+			{name: "traceloop.entity.output", role: result},
+		},
+	},
+	{ // Vercel AI up to 6
+		markers: []Marker{{"ai.operationId", "ai.toolCall"}},
+		keys: []key{
+			{name: "ai.toolCall.name", role: toolName},
+			{name: "ai.toolCall.args", role: argument},
+			{name: "ai.toolCall.result", role: result},
+		},
+	},
+	{ // OpenLIT
+		markers: []Marker{{"mcp.operation.name", "tools_call"}},
+		keys: []key{
+			{name: "mcp.tool.arguments", role: argument, cutAt: 4096},
+			{name: "mcp.request.payload", role: argument, cutAt: 4096, unwrap: inside("method", "params.arguments", "params.args", "params.value", "kwargs.arguments")},
+			{name: "mcp.response.payload", role: result, cutAt: 4096},
+			{name: "mcp.tool.result", role: result, field: "/content", cutAt: 4096},
+		},
+	},
+	{ // OpenInference
+		markers: []Marker{{"openinference.span.kind", "TOOL"}},
+		keys: []key{
+			{name: "tool.name", role: toolName},
+			{name: "input.value", role: argument},
+			{name: "output.value", role: result},
+			{name: "tool.description", role: description},
+		},
+	},
+	{ // Logfire on version 1 of the Python SDK
+		names: []string{"MCP request: tools/call*", "MCP server handle request: tools/call*"},
+		keys: []key{
+			{name: "request", role: toolName, unwrap: only("params.name")},
+			{name: "request", role: argument, unwrap: inside("method", "params.arguments")},
+			{name: "response", role: result},
+		},
+	},
+	{ // Logfire's scrubbing, of any emitter's span
+		keys: []key{{name: "logfire.scrubbed", role: scrubbed}},
+	},
+	{ // Older pydantic-ai
+		names: []string{"running tool"},
+		keys: []key{
+			{name: "tool_arguments", role: argument},
+			{name: "tool_response", role: result},
+		},
+	},
+}
+
+// placeholders are what emitters and processors write in place of text.
+var placeholders = []string{
+	"", "{}", "[]", `""`, "null", "N/A", "__REDACTED__", "[REDACTED]", "[Filtered]", "****",
+	"<not specified>", "<not serializable>",
+}

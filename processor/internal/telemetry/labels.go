@@ -1,0 +1,66 @@
+package telemetry
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+)
+
+// Upstream attributes are unauthenticated, so a label takes only known values.
+const (
+	other = "other"
+	none  = "none"
+)
+
+var (
+	sources  = []string{attrs.SourceMiddleware, attrs.SourceCollector}
+	checkers = []string{"local", "sedata", "tei", "custom"}
+	surfaces = []string{
+		string(safety.SurfaceArgument), string(safety.SurfaceResult), string(safety.SurfaceDescription), attrs.SurfaceServer,
+	}
+	categories = []string{
+		"prompt_injection", "prompt_extraction", "jailbreak", "exfiltration", "hidden_text", "tool_poisoning", "secret",
+		"custom", "unspecified",
+	}
+	// reviewStates are the gate's reason codes that ask for a person, rather than for another try.
+	reviewStates = []string{"unknown", "partial", "stale"}
+)
+
+// known returns the list's own string, so that no label holds on to a request's memory.
+func known[S ~string](list []S, value string) string {
+	if i := slices.Index(list, S(value)); i >= 0 {
+		return string(list[i])
+	}
+	return other
+}
+
+func outcome(r *attrs.Record) (outcome, failedBy, errorType string) {
+	switch {
+	case !r.Success:
+		place, checker, _ := strings.Cut(r.FailedBy, "/")
+		if failedBy = known(sources, place); failedBy != other {
+			failedBy += "/" + known(checkers, checker)
+		}
+		return "failed", failedBy, known(chain.ErrorTypes, r.ErrorType)
+	case r.Flagged:
+		return "flagged", none, none
+	}
+	return "clean", none, none
+}
+
+func gateAction(r *attrs.Record) string {
+	switch {
+	case r.Flagged:
+		return "deny"
+	case r.Success && !r.Blocked:
+		return "allow"
+	case r.Success || !r.Blocked:
+		return other
+	case len(r.Rules) > 0 && slices.Contains(reviewStates, r.Rules[0]):
+		return "review"
+	}
+	return "defer"
+}

@@ -1,0 +1,101 @@
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/content"
+)
+
+// Tally counts the spans of a batch, for one goroutine.
+type Tally struct {
+	to       *Telemetry
+	counts   map[count]int64
+	failures map[failureKind]failures
+}
+
+type count struct {
+	*counter
+	labels
+	urgent bool
+}
+
+// NewTally returns an empty tally.
+func (t *Telemetry) NewTally() *Tally {
+	return &Tally{to: t, counts: map[count]int64{}}
+}
+
+// Span counts a span that leaves with r, after the Collector's own check gave own.
+func (y *Tally) Span(ctx context.Context, service, tool string, r *attrs.Record, own *chain.Result) {
+	t := y.to
+	add := func(c *counter, n int, urgent bool, rest ...string) {
+		k := count{counter: c, labels: labels{service: service}, urgent: urgent}
+		if c.byTool {
+			k.tool = tool
+		}
+		copy(k.rest[:], rest)
+		y.counts[k] += int64(n)
+	}
+	if own.Excepted > 0 {
+		add(t.exceptions, own.Excepted, false)
+	}
+	if own.Failure != nil {
+		y.fail(own.Failure)
+	}
+	switch {
+	case r.Skipped != "":
+		add(t.skipped, 1, false, r.Skipped)
+		return
+	case r.Source == attrs.SourceGate:
+		add(t.gate, 1, r.Blocked, gateAction(r))
+		return
+	}
+	source := known(sources, r.Source)
+	outcome, failedBy, errorType := outcome(r)
+	add(t.checks, 1, !r.Success, source, outcome, failedBy, errorType)
+	add(t.toolChecks, 1, r.Flagged, strconv.FormatBool(r.Flagged))
+	t.builder.ProcessorMcpSafetyCheckDuration.Record(ctx, r.LatencyMS/1000, t.bySource[source]...)
+	if r.Truncated {
+		add(t.truncated, 1, false)
+	}
+	if r.Flagged {
+		for _, category := range t.categoriesOf(r, own) {
+			add(t.findings, 1, true, category, known(surfaces, r.Surface))
+		}
+	}
+}
+
+func (t *Telemetry) categoriesOf(r *attrs.Record, own *chain.Result) []string {
+	var names []string
+	for _, name := range r.Categories {
+		if !slices.Contains(own.Categories, name) {
+			name = known(t.categories, name)
+		}
+		names = chain.Union(names, name)
+	}
+	if len(names) == 0 {
+		return []string{"unspecified"}
+	}
+	return names
+}
+
+// Flush records what was counted. The tally must not be used again.
+func (y *Tally) Flush(ctx context.Context) {
+	t := y.to
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for k, n := range y.counts {
+		k.service = cmp.Or(content.Name(k.service), "unknown_service")
+		if k.byTool {
+			k.tool = t.tools.admit(k.service, cmp.Or(content.Name(k.tool), "unknown"), k.urgent)
+		}
+		k.Add(ctx, n, k.admit(t.id, k.labels, k.urgent))
+	}
+	for kind, f := range y.failures {
+		t.logFailures(kind, f)
+	}
+}

@@ -1,0 +1,163 @@
+// Package verdict reads the verdict that a span arrives with, merges the
+// Collector's own into it, and writes the outcome back.
+package verdict
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/chain"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/content"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+)
+
+const bySedata = attrs.SourceMiddleware + "/sedata"
+
+// Upstream is what a span said before this Collector checked it. The zero
+// value is a span without a verdict.
+type Upstream struct {
+	// Record is as it arrived, before the content policy.
+	attrs.Record
+	// Present reports that the span had a verdict.
+	Present bool
+	// sedata marks a verdict of Sedata's SDK that no Collector has seen yet.
+	sedata bool
+}
+
+// Read returns the verdict in a span's attributes. Where a key is repeated, the
+// more suspicious boolean counts.
+func Read(m pcommon.Map) Upstream {
+	var (
+		u                      Upstream
+		hasFlagged, hasSuccess bool
+		failed                 bool
+	)
+	for key, v := range m.All() {
+		isBool := v.Type() == pcommon.ValueTypeBool
+		switch key {
+		case attrs.Flagged:
+			u.Flagged, hasFlagged = u.Flagged || isBool && v.Bool(), hasFlagged || isBool
+		case attrs.Success:
+			failed, hasSuccess = failed || isBool && !v.Bool(), hasSuccess || isBool
+		default:
+			u.set(key, v)
+		}
+		u.Present = u.Present || key == attrs.Flagged || key == attrs.Success || key == attrs.LatencyMS || key == attrs.Content
+	}
+	if !u.Present && (u.Source == "" || u.Skipped != "") {
+		return Upstream{}
+	}
+	u.Present, u.Skipped = true, ""
+	u.Success = hasFlagged && hasSuccess && !failed
+	if u.Source == "" {
+		u.adoptSedata()
+	}
+	if !u.Success && u.Source != attrs.SourceGate {
+		kind := "unknown"
+		if !hasFlagged || !hasSuccess {
+			kind = string(safety.ErrBadResponse)
+		}
+		u.FailedBy, u.ErrorType = cmp.Or(u.FailedBy, u.Source+"/unknown"), cmp.Or(u.ErrorType, kind)
+	}
+	return u
+}
+
+// adoptSedata spells out what Sedata's four attributes imply: its SDK checks
+// one argument in the server, and blocks exactly what it flags.
+func (u *Upstream) adoptSedata() {
+	u.sedata = true
+	u.Source, u.Blocked = attrs.SourceMiddleware, u.Flagged
+	if u.Flagged {
+		u.FlaggedBy, u.Surface = cmp.Or(u.FlaggedBy, bySedata), cmp.Or(u.Surface, string(safety.SurfaceArgument))
+	}
+	if !u.Success {
+		u.FailedBy = cmp.Or(u.FailedBy, bySedata)
+	}
+}
+
+func (u *Upstream) set(key string, v pcommon.Value) {
+	if !strings.HasPrefix(key, attrs.Prefix) {
+		return
+	}
+	switch key {
+	case attrs.Blocked:
+		u.Blocked = u.Blocked || v.Bool()
+	case attrs.Truncated:
+		u.Truncated = u.Truncated || v.Bool()
+	case attrs.LatencyMS:
+		u.LatencyMS, _ = number(v)
+	case attrs.Score:
+		if score, ok := number(v); ok {
+			u.Score, u.HasScore = max(u.Score, min(score, 1)), true
+		}
+	case attrs.Categories:
+		u.Categories = appendNames(u.Categories, v)
+	case attrs.Rules:
+		u.Rules = appendNames(u.Rules, v)
+	default:
+		if field := stringField(&u.Record, key); field != nil {
+			*field = v.AsString()
+		}
+	}
+}
+
+func stringField(r *attrs.Record, key string) *string {
+	switch key {
+	case attrs.Source:
+		return &r.Source
+	case attrs.Skipped:
+		return &r.Skipped
+	case attrs.Surface:
+		return &r.Surface
+	case attrs.Field:
+		return &r.Field
+	case attrs.Evidence:
+		return &r.Evidence
+	case attrs.Content:
+		return &r.Content
+	case attrs.FlaggedBy:
+		return &r.FlaggedBy
+	case attrs.FailedBy:
+		return &r.FailedBy
+	case attrs.ErrorType:
+		return &r.ErrorType
+	case attrs.DetectorVersion:
+		return &r.DetectorVersion
+	}
+	return nil
+}
+
+// number reads an int or a double that is finite and not negative.
+func number(v pcommon.Value) (float64, bool) {
+	n := v.Double()
+	if v.Type() == pcommon.ValueTypeInt {
+		n = float64(v.Int())
+	} else if v.Type() != pcommon.ValueTypeDouble {
+		return 0, false
+	}
+	if !(n >= 0) || math.IsInf(n, 1) {
+		return 0, false
+	}
+	return n, true
+}
+
+// appendNames keeps the order, which means something on the gate's spans.
+func appendNames(names []string, v pcommon.Value) []string {
+	add := func(v pcommon.Value) {
+		if name := v.Str(); name != "" && len(names) < 4*chain.MaxNames {
+			names = append(names, content.Cut(name, content.MaxName))
+		}
+	}
+	if v.Type() != pcommon.ValueTypeSlice {
+		add(v)
+		return names
+	}
+	for _, each := range v.Slice().All() {
+		add(each)
+	}
+	return names
+}

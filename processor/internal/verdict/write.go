@@ -1,0 +1,39 @@
+package verdict
+
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
+)
+
+// Clear removes the attributes of a verdict, repeated keys included. Keys that
+// this version does not know stay.
+func Clear(m pcommon.Map) {
+	var probe attrs.Record
+	m.RemoveIf(func(key string, _ pcommon.Value) bool {
+		switch key {
+		case attrs.Flagged, attrs.Success, attrs.Blocked, attrs.Truncated, attrs.LatencyMS, attrs.Score, attrs.Categories, attrs.Rules:
+			return true
+		}
+		return stringField(&probe, key) != nil
+	})
+}
+
+// Write adds the attributes of r to m.
+func Write(m pcommon.Map, r *attrs.Record) {
+	const clean = 6 // the attributes of a clean verdict
+	if r.Skipped == "" {
+		m.EnsureCapacity(m.Len() + clean)
+	}
+	r.Write(writer{m})
+}
+
+type writer struct{ pcommon.Map }
+
+func (w writer) PutStrings(key string, values []string) {
+	s := w.PutEmptySlice(key)
+	s.EnsureCapacity(len(values))
+	for _, v := range values {
+		s.AppendEmpty().SetStr(v)
+	}
+}
