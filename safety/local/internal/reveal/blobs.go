@@ -149,6 +149,14 @@ func wrap(s string) int {
 	return len(s) - len(rest)
 }
 
+// inDigits holds the characters that a run of hex or binary may have.
+var inDigits = func() (t [256]bool) {
+	for _, c := range []byte("0123456789abcdefABCDEFx,:- \t\r\n") {
+		t[c] = true
+	}
+	return t
+}()
+
 // hex decodes bytes written as 4967, 49 67, 49:67 or 0x49, 0x67.
 func (v *View) hex(start int) bool { return v.digits(start, 2, 16) }
 
@@ -156,7 +164,8 @@ func (v *View) hex(start int) bool { return v.digits(start, 2, 16) }
 func (v *View) binary(start int) bool { return v.digits(start, 8, 2) }
 
 func (v *View) digits(start, perByte int, base rune) bool {
-	if digit(v.source[start]) >= base {
+	// Most numbers are short, and stand among words that this rules out.
+	if at := start + minBlobText*2 - 1; at >= len(v.source) || digit(v.source[start]) >= base || !inDigits[v.source[at]] {
 		return false
 	}
 	v.piece = append(v.piece[:0], '\n')

@@ -54,19 +54,22 @@ func shape(r rune) uint64 {
 	return uint64(r)
 }
 
+var asciiShapes = func() (t [128]byte) {
+	for c := range t {
+		t[c] = byte(shape(rune(c)))
+	}
+	return t
+}()
+
 // find returns the word that the ASCII text s spells, hyphens and stars aside, or "".
 func (d *Dictionary) find(s string) string {
 	var h uint64
-	var entry uint32
-	for _, r := range s {
-		if r == '-' || r == '*' {
-			continue
-		}
-		h = words.Mix(h, shape(r))
-		if entry = d.prefixes.Find(h); entry == 0 {
-			return ""
+	for i := range len(s) {
+		if c := s[i]; c != '-' && c != '*' {
+			h = words.Mix(h, uint64(asciiShapes[c&0x7f]))
 		}
 	}
+	entry := d.prefixes.Find(h)
 	if entry < firstWord {
 		return ""
 	}

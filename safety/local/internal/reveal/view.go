@@ -84,6 +84,8 @@ func (v *View) Follow(hints []words.Hint) {
 			_ = v.hex(h.Pos) || v.base64(h.Pos) || v.runTogether(h.Pos)
 		case words.HintMixed:
 			_ = v.hex(h.Pos) || v.binary(h.Pos) || v.leet(h.Pos)
+		case words.HintNumber:
+			_ = v.hex(h.Pos) || v.binary(h.Pos) || h.Pos < v.leetEnd && v.leet(h.Pos)
 		case words.HintSpaced:
 			v.spaced(h.Pos)
 		case words.HintUnicode:

@@ -33,17 +33,18 @@ type Set struct {
 	// Words are all the words that the rules know, those of $common first.
 	Words []string
 
-	// table has every phrase and every ending of one, by the hash of its tokens
-	// from last to first. A value is an index of terms, with flags.
-	table    words.Table
-	pairs    pairFilter
-	terms    []term
-	steps    []step
-	patterns []pattern
-	context  contextClasses
+	// The tables have every phrase and every ending of one, by the hash of its
+	// tokens from last to first. A value is an index of terms, with flags. Single
+	// tokens are kept apart, so that the table which all text needs stays in cache.
+	singles, phrases words.Table
+	pairs            pairFilter
+	terms            []term
+	steps            []step
+	patterns         []pattern
+	context          contextClasses
 }
 
-// The flags of a value in Set.table.
+// The flags of a value in the tables.
 const (
 	flagFiller = 1 << 21 // the word takes up no room in a gap
 	flagUsed   = 1 << 20 // some pattern looks for the phrase
@@ -88,6 +89,8 @@ type compiler struct {
 	members [][]string // each class's phrases
 	uses    [][]int    // each class's steps
 	owners  []int      // each step's pattern
+
+	singles, longer map[uint64]uint32 // the tables' entries
 }
 
 // Compile returns the built-in rules together with the user's.
@@ -205,13 +208,14 @@ func (c *compiler) addStep(id class, s step, last bool) {
 // index builds the table. Term 0 means "unknown", and term 1 has no class: it is
 // for the endings of phrases.
 func (c *compiler) index(filler class) {
-	set, entries := c.set, map[uint64]uint32{}
+	set := c.set
+	c.singles, c.longer = map[uint64]uint32{}, map[uint64]uint32{}
 	set.terms = make([]term, 2)
 	for id, phrases := range c.members {
 		id := class(id)
 		joined := map[uint32]uint32{} // what each value becomes on joining this class
 		for _, phrase := range phrases {
-			key := c.addEndings(entries, words.Split(phrase), len(c.uses[id]) > 0)
+			entries, key := c.addEndings(words.Split(phrase), len(c.uses[id]) > 0)
 			old := entries[key]
 			if _, ok := joined[old]; !ok {
 				value := c.join(old, id)
@@ -223,16 +227,17 @@ func (c *compiler) index(filler class) {
 			entries[key] = joined[old]
 		}
 	}
-	set.table = words.NewTable(entries)
+	set.singles, set.phrases = words.NewTable(c.singles), words.NewTable(c.longer)
 }
 
-// addEndings enters each ending of a phrase, and returns the key of the whole.
-func (c *compiler) addEndings(entries map[uint64]uint32, tokens []words.Token, used bool) (key uint64) {
+// addEndings enters each ending of a phrase, and returns where the whole is.
+func (c *compiler) addEndings(tokens []words.Token, used bool) (entries map[uint64]uint32, key uint64) {
+	entries = c.singles
 	for i, t := range slices.Backward(tokens) {
 		if i == len(tokens)-1 {
 			key = t.Hash
 		} else {
-			key = words.Mix(key, t.Hash)
+			entries, key = c.longer, words.Mix(key, t.Hash)
 		}
 		if used && i == len(tokens)-2 {
 			word, bit := c.set.pairs.place(t.Hash, tokens[i+1].Hash)
@@ -240,7 +245,7 @@ func (c *compiler) addEndings(entries map[uint64]uint32, tokens []words.Token, u
 		}
 		entries[key] = max(entries[key], 1)
 	}
-	return key
+	return entries, key
 }
 
 // join returns the value of a new term, which is value's with one more class.

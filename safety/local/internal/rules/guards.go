@@ -82,7 +82,7 @@ func (m *Matcher) startOf(c class, last int) int {
 			break
 		}
 		key = words.Mix(key, m.tokens[first].Hash)
-		value = m.set.table.Find(key)
+		value = m.set.phrases.Find(key)
 	}
 	return -1
 }

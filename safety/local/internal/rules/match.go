@@ -8,7 +8,7 @@ import (
 // context, then a batch, then some that it will match next time.
 const (
 	history   = 160
-	batch     = 256
+	batch     = 384
 	lookAhead = 40
 	window    = history + batch + lookAhead
 )
@@ -104,7 +104,7 @@ func (m *Matcher) slide() {
 
 // lookUp and sift see every token, and are written to compile without branches.
 func (m *Matcher) lookUp(from int) {
-	table, tokens, clock := m.set.table, m.tokens[from:m.n], m.clocks[from]
+	table, tokens, clock := m.set.singles, m.tokens[from:m.n], m.clocks[from]
 	values, clocks := m.values[from:][:len(tokens)], m.clocks[from+1:][:len(tokens)]
 	for i := range tokens {
 		v := table.Find(tokens[i].Hash)
@@ -123,7 +123,8 @@ func (m *Matcher) sift(upTo int) []int {
 		h := m.tokens[i].Hash
 		word, bit := pairs.place(before, h)
 		m.worth[n] = i
-		n += int((*word>>bit | uint64(m.values[i]/flagUsed)) & 1)
+		v := uint64(m.values[i])
+		n += int((*word>>bit&(-v>>63) | v/flagUsed) & 1)
 		before = h
 	}
 	return m.worth[:n]
@@ -140,7 +141,7 @@ func (m *Matcher) advance(last int) {
 			return
 		}
 		key = words.Mix(key, m.tokens[first].Hash)
-		value = m.set.table.Find(key)
+		value = m.set.phrases.Find(key)
 	}
 }
 

@@ -2,13 +2,12 @@ package words
 
 import "strings"
 
-// idle holds the characters that only separate words, and idleStep is 1 for
-// each of them.
-var idle, idleStep = func() (is [256]bool, step [256]uint8) {
+// idle holds the characters that only separate words.
+var idle = func() (is [256]bool) {
 	for _, c := range []byte(" \t\r\v\f,'\"`(){}/_#^~") {
-		is[c], step[c] = true, 1
+		is[c] = true
 	}
-	return is, step
+	return is
 }()
 
 var stopHash = Mix(2, '.')
@@ -43,7 +42,7 @@ func (s *Splitter) punctuation(t *Token) bool {
 			s.hint(i, HintMixed)
 		}
 	default:
-		if Fold(rune(c)).Kind() == Invisible {
+		if asciiChars[c].Kind() == Invisible {
 			s.hint(i, HintUnicode)
 		}
 	}

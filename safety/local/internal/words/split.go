@@ -1,7 +1,6 @@
 package words
 
 import (
-	"math/bits"
 	"unicode/utf8"
 )
 
@@ -38,6 +37,7 @@ const (
 	HintEscape  HintKind = iota // \, % or &
 	HintLong                    // the start of a word of LongWord bytes or more
 	HintMixed                   // a word with a digit, or a symbol inside a word
+	HintNumber                  // a word of digits alone
 	HintSpaced                  // the third one-letter word in a row
 	HintUnicode                 // an invisible character, or a word with a Styled or stray Lookalike one
 )
@@ -56,12 +56,13 @@ type Splitter struct {
 
 	text    string
 	pos     int
-	singles int // one-letter words in a row
+	singles uint32 // one-letter words in a row
+	block   block
 }
 
 // Reset starts on text.
 func (s *Splitter) Reset(text string) {
-	*s = Splitter{text: text, Hints: s.Hints[:0]}
+	s.text, s.pos, s.singles, s.Hints = text, 0, 0, s.Hints[:0]
 }
 
 // Done reports whether the whole text has been read.
@@ -83,70 +84,19 @@ func Split(text string) []Token {
 func (s *Splitter) Fill(out []Token) int {
 	s.Hints = s.Hints[:0]
 	n := 0
-	for len(s.Hints) < maxHints {
-		n += s.plainWords(out[n:])
-		if n == len(out) || s.Done() {
-			break
-		}
-		if s.next(&out[n]) {
+	for n < len(out) && !s.Done() && len(s.Hints) < maxHints {
+		switch c := s.text[s.pos]; {
+		case idle[c]:
+			s.pos++
+		case IsLetter(c) && len(out)-n >= blockSize:
+			n += s.readBlock(out[n:])
+		case IsLetter(c) && n >= blockSize:
+			return n // rather than fill the last places slowly
+		case s.next(&out[n]):
 			n++
 		}
 	}
 	return n
-}
-
-const (
-	ones      = 0x0101010101010101
-	lowerCase = 0x20 * ones
-)
-
-// plainWords reads ASCII words, eight bytes at a time, until it meets anything
-// else. Nearly all of English prose goes through here.
-func (s *Splitter) plainWords(out []Token) int {
-	text, i, singles, n := s.text, s.pos, s.singles, 0
-	for n < len(out) && i+LongWord <= len(text) {
-		w := load(text[i:])
-		size := leadingLetters(w)
-		if size == 0 {
-			if !idle[byte(w)] {
-				break
-			}
-			i++
-			continue
-		}
-		h, end := uint64(0), i+size
-		if size == 8 {
-			h, w = Mix(0, w|lowerCase), load(text[end:])
-			if size = leadingLetters(w); size == 8 {
-				break
-			}
-			end += size
-		}
-		shift := uint(size) * 8 & 63
-		after := byte(w >> shift)
-		run := (singles + 1) & ((end - i - 2) >> 63) // zero unless the word is one letter
-		if after >= utf8.RuneSelf || IsDigit(after) || run == 3 {
-			break
-		}
-		out[n] = Token{Mix(h, (w|lowerCase)&(1<<shift-1)), i, end, WordWidth}
-		n++
-		i, singles = end+int(idleStep[after]), run
-	}
-	s.pos, s.singles = i, singles
-	return n
-}
-
-func load(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// leadingLetters counts the ASCII letters that the eight bytes of w start with.
-func leadingLetters(w uint64) int {
-	low := (w | lowerCase) & (0x7f * ones)
-	letters := (low + (0x80-'a')*ones) &^ (low + (0x7f-'z')*ones) &^ w
-	return bits.TrailingZeros64(^letters&(0x80*ones)) >> 3
 }
 
 // next reads one word or character of any kind, and reports whether it wrote t.
@@ -184,37 +134,54 @@ func (s *Splitter) next(t *Token) bool {
 // word reads a word in any alphabet. An ASCII word gets the hash that
 // plainWords would give it.
 func (s *Splitter) word(t *Token) bool {
-	var h, pending uint64
+	var h, earlier, pending uint64 // the hash so far, and the two halves of the next chunk
 	var shift, kinds, letters uint
 	text, start, i := s.text, s.pos, s.pos
 	for i < len(text) {
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRuneInString(text[i:])
+		c, size := asciiChars[text[i]], 1
+		if c == 0 {
+			c, size = foldFirst(text[i:])
 		}
-		c := Fold(r)
 		if c.Kind() < Letter {
 			break
 		}
 		i += size
-		if c.Kind() == Accent {
+		switch r := uint64(c.Folded()); {
+		case c.Kind() == Accent:
 			continue
+		case r >= utf8.RuneSelf:
+			h, earlier, pending, shift = hashChunk(h, earlier^r<<40, pending), 0, 0, 0
+		default:
+			kinds |= 1 << (c.Kind() & 63)
+			pending |= r &^ (r & 0x40 >> 1 * 3) << (shift & 63) // a letter's letterBits, or a whole digit
+			if shift += 8; shift == 64 {
+				earlier, pending = pending, 0
+			} else if shift == 128 {
+				h, earlier, pending, shift = hashChunk(h, earlier, pending), 0, 0, 0
+			}
 		}
 		letters++
-		if r = c.Folded(); r >= utf8.RuneSelf {
-			h, pending, shift = Mix(h, pending^uint64(r)<<40), 0, 0
-			continue
-		}
-		kinds |= 1 << c.Kind()
-		pending |= uint64(r) << shift
-		if shift += 8; shift == 64 {
-			h, pending, shift = Mix(h, pending), 0, 0
-		}
+	}
+	if shift < 64 {
+		earlier, pending = pending, 0
 	}
 	s.pos = i
 	s.hintWord(start, kinds, letters)
-	*t = Token{Mix(h, pending), start, i, WordWidth}
+	*t = Token{hashChunk(h, earlier, pending), start, i, WordWidth}
 	return true
+}
+
+// asciiChars spares ASCII a call. It is zero for all other bytes.
+var asciiChars = func() (t [256]Char) {
+	for c := range rune(utf8.RuneSelf) {
+		t[c] = classify(c)
+	}
+	return t
+}()
+
+func foldFirst(s string) (Char, int) {
+	r, size := utf8.DecodeRuneInString(s)
+	return Fold(r), size
 }
 
 // hintWord notes what is odd about the word just read. kinds has a bit for
@@ -226,6 +193,8 @@ func (s *Splitter) hintWord(start int, kinds, letters uint) {
 		s.hint(start, HintUnicode)
 	case letters >= LongWord && int(letters) == s.pos-start:
 		s.hint(start, HintLong)
+	case kinds == 1<<Digit:
+		s.hint(start, HintNumber)
 	case kinds&(1<<Digit) != 0:
 		s.hint(start, HintMixed)
 	}
