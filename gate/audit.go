@@ -12,7 +12,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/policy"
-	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/target"
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/content"
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/version"
@@ -49,18 +48,15 @@ func (g *Gate) startAudit(ctx context.Context) (context.Context, audit) {
 }
 
 // finish lets the strictest outcome decide, and writes the record and the span.
-func (a audit) finish(ctx context.Context, targets []target.Target, outcomes []outcome) Decision {
+func (a audit) finish(ctx context.Context, targets []string, outcomes []outcome) Decision {
 	slices.SortStableFunc(outcomes, func(x, y outcome) int { return y.Compare(x.Answer) })
 	worst := outcomes[0]
 	d := Decision{
 		Action:       Action(worst.Action()),
 		ReasonCodes:  []string{worst.State},
-		Targets:      []string{},
+		Targets:      targets,
 		CheckVersion: checkVersion,
 		Time:         time.Now().UTC(),
-	}
-	for _, t := range targets {
-		d.Targets = append(d.Targets, t.String())
 	}
 	for _, o := range outcomes {
 		d.addReasons(o)

@@ -28,7 +28,8 @@ type Decision struct {
 	Action Action `json:"action"`
 	// ReasonCodes has the [State] that set the action, then the code of each reason.
 	ReasonCodes []string `json:"reason_codes"`
-	// Targets has what was checked, normalised.
+	// Targets has what was checked, normalised. A launch command that the gate
+	// does not wholly understand appears as command:PROGRAM.
 	Targets []string `json:"targets"`
 	// Reasons explains the codes.
 	Reasons []Reason `json:"reasons,omitempty"`

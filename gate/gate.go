@@ -95,8 +95,8 @@ func (g *Gate) CheckCommand(ctx context.Context, args, env []string) Decision {
 // It reads serverUrl or server_url (also url and httpUrl), packageName or
 // package_name, and command with its args and env: at any depth, and in any
 // letter case. A package's name without npm: or pypi: must pass in both.
-func (g *Gate) CheckInput(ctx context.Context, json []byte) Decision {
-	return g.decide(ctx, func(r *request) { r.addInput(json) })
+func (g *Gate) CheckInput(ctx context.Context, data []byte) Decision {
+	return g.decide(ctx, func(r *request) { r.addInput(data) })
 }
 
 func (g *Gate) decide(ctx context.Context, read func(*request)) Decision {
@@ -122,7 +122,7 @@ func (g *Gate) decide(ctx context.Context, read func(*request)) Decision {
 	if ctx.Err() != nil {
 		outcomes = append(outcomes, outcome{Answer: policy.Interrupted(ctx)})
 	}
-	return audit.finish(ctx, r.targets, outcomes)
+	return audit.finish(ctx, r.labels(), outcomes)
 }
 
 // ask returns the sources' answers about one target.

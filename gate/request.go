@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ const maxTargets = 32
 type request struct {
 	sources []*builtin
 	targets []target.Target
+	// programs stands for the commands that are more than their targets.
+	programs []string
 	// outcomes has what was settled without asking a source.
 	outcomes []outcome
 }
@@ -66,13 +69,26 @@ func (r *request) addCommand(c input.Command) {
 	for _, t := range parsed.Targets {
 		r.add(t, nil)
 	}
-	switch {
-	case len(parsed.Problems) == 0:
-	case slices.ContainsFunc(r.sources, func(s *builtin) bool { return s.vouches != nil && s.vouches(parsed.Words) }):
+	if len(parsed.Problems) == 0 {
+		return
+	}
+	if label := "command:" + cmp.Or(parsed.Program, "?"); len(r.programs) < maxTargets && !slices.Contains(r.programs, label) {
+		r.programs = append(r.programs, label)
+	}
+	if slices.ContainsFunc(r.sources, func(s *builtin) bool { return s.vouches != nil && s.vouches(parsed.Words) }) {
 		r.settle(policy.New(policy.NoKnownFinding, "allow_listed", "the command is on the allow list"))
-	default:
+	} else {
 		r.settle(policy.Answer{State: policy.Unknown, Reasons: parsed.Problems})
 	}
+}
+
+// labels names what was asked about, in a form that is safe to show.
+func (r *request) labels() []string {
+	labels := make([]string, 0, len(r.targets)+len(r.programs))
+	for _, t := range r.targets {
+		labels = append(labels, t.String())
+	}
+	return append(labels, r.programs...)
 }
 
 func (r *request) addInput(json []byte) {
@@ -84,7 +100,9 @@ func (r *request) addInput(json []byte) {
 	if in.Unreadable != "" {
 		r.settle(policy.New(policy.Unknown, "invalid_target", in.Unreadable))
 	}
-	r.addTargets(in.URLs)
+	for _, url := range in.URLs {
+		r.add(target.ParseURL(url))
+	}
 	for _, name := range in.Packages {
 		targets, err := target.ParsePackage(name)
 		if err != nil {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsafety/mcpsafetyprocessor/gate"
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/version"
+	"github.com/mcpsafety/mcpsafetyprocessor/middleware/telemetry"
 )
 
 const parallelServers = 4
@@ -42,6 +45,11 @@ The exit status is 0 for allow, 1 for deny, and 2 for review, defer or an error.
 			if err != nil {
 				return err
 			}
+			stopExport, err := exportGateSpans(cmd, setup.local.Offline)
+			if err != nil {
+				return err
+			}
+			defer stopExport()
 			g, closeGate, err := setup.open(cmd)
 			if err != nil {
 				return err
@@ -74,6 +82,22 @@ The exit status is 0 for allow, 1 for deny, and 2 for review, defer or an error.
 		return err
 	})
 	return cmd
+}
+
+// exportGateSpans exports only if the environment says where to, and never offline.
+func exportGateSpans(cmd *cobra.Command, offline bool) (stop func(), err error) {
+	if offline || os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")+os.Getenv("OTEL_TRACES_EXPORTER") == "" {
+		return func() {}, nil
+	}
+	export, err := telemetry.Start(cmd.Context(), telemetry.Config{ServiceName: "mcpsafety", ServiceVersion: version.Number, DisableMetrics: true})
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		if err := export.Shutdown(context.WithoutCancel(cmd.Context())); err != nil {
+			cmd.PrintErrln("mcpsafety: exporting spans:", err)
+		}
+	}, nil
 }
 
 func checkArguments(ctx context.Context, g *gate.Gate, args []string, afterDash bool) gate.Decision {

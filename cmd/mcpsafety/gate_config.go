@@ -34,7 +34,7 @@ type configuredServer struct {
 }
 
 func readGateFile(path string) ([]byte, error) {
-	f, err := os.Open(path) //nolint:gosec // The user names the file.
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

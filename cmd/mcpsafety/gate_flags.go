@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	relayShieldKeyEnv  = "RELAYSHIELD_API_KEY" //nolint:gosec // A variable's name.
+	relayShieldKeyEnv  = "RELAYSHIELD_API_KEY"
 	relayShieldBaseEnv = "RELAYSHIELD_API_BASE"
 	osvBaseEnv         = "OSV_API_BASE"
 	rdapBootstrapEnv   = "RDAP_BOOTSTRAP_URL"
@@ -170,7 +170,7 @@ func (a *ageFlag) Set(s string) error {
 	if days, ok := strings.CutSuffix(s, "d"); ok {
 		var n uint64
 		n, err = strconv.ParseUint(days, 10, 16)
-		d = time.Duration(n) * 24 * time.Hour //nolint:gosec // At most 16 bits.
+		d = time.Duration(n) * 24 * time.Hour
 	}
 	if err != nil || d < 0 {
 		return errors.New("use days or hours, as in 30d or 12h")

@@ -33,7 +33,7 @@ func Guard(g *gate.Gate, h mcp.ToolHandler) mcp.ToolHandler {
 func GuardFor[In, Out any](g *gate.Gate, h mcp.ToolHandlerFor[In, Out]) mcp.ToolHandlerFor[In, Out] {
 	return func(ctx context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		// If in has no JSON form, what is left is not JSON, and the gate defers.
-		decoded, _ := json.Marshal(in) //nolint:errchkjson // See above.
+		decoded, _ := json.Marshal(in)
 		both := slices.Concat([]byte("["), arguments(req), []byte(","), decoded, []byte("]"))
 		if err := g.CheckInput(ctx, both).Err(); err != nil {
 			var zero Out

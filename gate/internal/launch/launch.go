@@ -7,6 +7,7 @@
 package launch
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ var (
 type Result struct {
 	Targets  []target.Target
 	Problems []policy.Reason
+	// Program is the name of the first program, if that is safe to show.
+	Program string
 	// Words is the command as an allow list would spell it: the variables that
 	// are a problem, sorted, and then the arguments. It holds secrets.
 	Words []string
@@ -106,6 +109,7 @@ func (r *Result) command(args []string, depth int) {
 	}
 	path := strings.TrimSpace(args[0])
 	name, args := program(path), args[1:]
+	r.Program = cmp.Or(r.Program, shown(name, ""))
 	if !known(name) {
 		r.problem(NotUnderstood, "the gate cannot tell what "+shown(name, "the program")+" runs")
 		return

@@ -84,6 +84,9 @@ func (r *Result) split(name string, args []string) (c call, ok bool) {
 			}
 			verbs = verbs[1:]
 		case c.command != "":
+			if !ended && strings.Contains(word, "${") {
+				r.problem(NotUnderstood, "a variable may give "+name+" an option")
+			}
 			c.args = append(c.args, word)
 		case word == "":
 			args = nil

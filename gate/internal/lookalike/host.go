@@ -59,13 +59,14 @@ func Host(host string) (string, bool) {
 	if unicode, err := idna.Punycode.ToUnicode(label); err == nil {
 		label = unicode
 	}
+	closest := ""
 	for _, k := range knownHosts() {
 		// An entry under a shared domain has no name of its own to imitate.
-		if !strings.Contains(k.suffix, ".") && (k.imitatedBy(label, suffix) || k.wornBy(host, label)) {
-			return k.name, true
+		if !strings.Contains(k.suffix, ".") && (k.imitatedBy(label, suffix) || k.wornBy(host, label)) && (closest == "" || k.suffix == suffix) {
+			closest = k.name
 		}
 	}
-	return "", false
+	return closest, closest != ""
 }
 
 func (k knownHost) imitatedBy(label, suffix string) bool {
@@ -90,7 +91,7 @@ func (k knownHost) imitatedBy(label, suffix string) bool {
 	case len(k.label) >= longName:
 		return within(2, joined(label), k.label)
 	case k.word:
-		return suffix == k.suffix && (e.kind == slip || len(k.label) > 5 && (e.kind == dropped && inside || e.kind == neighbour && e.at > 0))
+		return suffix == k.suffix && (e.kind == slip || len(k.label) > 5 && inside && (e.kind == dropped || e.kind == neighbour))
 	case len(k.label) < 8:
 		return e.kind == slip || e.kind != far && e.at > 0 && suffix == k.suffix
 	}

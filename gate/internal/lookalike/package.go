@@ -84,6 +84,10 @@ func imitatesName(name, known string) bool {
 	if end := strings.IndexFunc(word, isSeparator); end >= 0 {
 		word = word[:end]
 	}
+	if e.kind == other && e.at >= start+len(word)-1 {
+		// Another ending makes another word too (chroma, chrome; sqlite, sqlite3), unless it is a plural.
+		return len(word) >= 5 && name[e.at] == 's'
+	}
 	if e.kind == dropped && len(known) >= 14 && e.at > start {
 		return len(word) >= 4
 	}

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -46,12 +47,16 @@ type entry struct {
 	releases *releases // nil for every version
 }
 
-// Load reads each path: a zip of records, a JSON record, or a directory of those.
-func Load(paths []string) (*Dump, error) {
-	d := &Dump{indexes: map[string]*index{
+func newDump() *Dump {
+	return &Dump{indexes: map[string]*index{
 		target.NPM:  {packages: map[string][]entry{}},
 		target.PyPI: {packages: map[string][]entry{}},
 	}}
+}
+
+// Load reads each path: a zip of records, a JSON record, or a directory of those.
+func Load(paths []string) (*Dump, error) {
+	d := newDump()
 	for _, root := range paths {
 		if err := d.loadPath(root); err != nil {
 			return nil, fmt.Errorf("OSV dump: %w", err)
@@ -106,7 +111,7 @@ func (d *Dump) loadPath(root string) error {
 		if strings.EqualFold(filepath.Ext(name), ".zip") {
 			return d.loadZip(name, info.ModTime())
 		}
-		files = append(files, file{name, info.ModTime(), func() (io.ReadCloser, error) { return os.Open(name) }}) //nolint:gosec // The user names the dump.
+		files = append(files, file{name, info.ModTime(), func() (io.ReadCloser, error) { return os.Open(name) }})
 		return nil
 	})
 	if err != nil {
@@ -191,7 +196,7 @@ func (d *Dump) add(data []byte, written time.Time) error {
 	if !r.malware() {
 		return nil
 	}
-	if len(r.Affected) == 0 {
+	if len(r.Affected) == 0 || slices.ContainsFunc(r.Affected, func(a affected) bool { return a.Package.Name == "" || a.Package.Ecosystem == "" }) {
 		return errors.New("the malware record names no package")
 	}
 	for _, a := range r.Affected {

@@ -21,16 +21,18 @@ type Match struct {
 
 // record is the part of an OSV record that we read.
 type record struct {
-	ID        string `json:"id"`
-	Modified  string `json:"modified"`
-	Withdrawn string `json:"withdrawn"`
-	Affected  []struct {
-		Package struct {
-			Ecosystem string `json:"ecosystem"`
-			Name      string `json:"name"`
-		} `json:"package"`
-		releases
-	} `json:"affected"`
+	ID        string     `json:"id"`
+	Modified  string     `json:"modified"`
+	Withdrawn string     `json:"withdrawn"`
+	Affected  []affected `json:"affected"`
+}
+
+type affected struct {
+	Package struct {
+		Ecosystem string `json:"ecosystem"`
+		Name      string `json:"name"`
+	} `json:"package"`
+	releases
 }
 
 func (r *record) malware() bool { return strings.HasPrefix(r.ID, "MAL-") && r.Withdrawn == "" }

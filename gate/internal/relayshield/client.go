@@ -160,7 +160,11 @@ func withoutKey(v any, key string) any {
 		}
 	case map[string]any:
 		for name := range v {
-			v[name] = withoutKey(v[name], key)
+			if withoutKey(name, key) != name {
+				delete(v, name)
+			} else {
+				v[name] = withoutKey(v[name], key)
+			}
 		}
 	}
 	return v

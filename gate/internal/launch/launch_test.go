@@ -1,0 +1,161 @@
+package launch
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A command's words are separated by "·" if it has one, and otherwise by spaces.
+// SECRET stands for what must never come out.
+var cases = []struct{ command, env, targets, problem string }{
+	{command: "npx -y pkg@1.2.3 --token SECRET /tmp", targets: "npm:pkg@1.2.3"},
+	{command: "npx --yes --loglevel error -- @s/pkg@latest --registry=theirs", targets: "npm:@s/pkg"},
+	{command: "npx -y safe@npm:bad@1.0.0", targets: "npm:bad@1.0.0"},
+	{command: "npx -p a --package=b@1.0.0 a-mcp x", targets: "npm:a npm:b@1.0.0"},
+	{command: "/Users/me/Library/Application Support/fnm/bin/npx·-y·pkg", targets: "npm:pkg"},
+	{command: `C:\Program Files\nodejs\NPX.CMD·-y·pkg`, targets: "npm:pkg"},
+	{command: "npx -y pkg --key=SECRET·", targets: "npm:pkg"},
+	{command: "/usr/bin/npx -y·pkg·it's", targets: "npm:pkg"},
+	{command: "npm exec --yes pkg -- --port 1", targets: "npm:pkg"},
+	{command: "pnpm dlx pkg", targets: "npm:pkg"},
+	{command: "pnpm --package=pkg dlx tool", targets: "npm:pkg"},
+	{command: "yarn dlx -q pkg", targets: "npm:pkg"},
+	{command: "bunx --bun pkg", targets: "npm:pkg"},
+	{command: "bun x pkg", targets: "npm:pkg"},
+	{command: "uvx Mcp_Server.Git@1.0 --repository .", targets: "pypi:mcp-server-git@1.0"},
+	{command: "uvx --from=pkg==1.0 tool", targets: "pypi:pkg@1.0"},
+	{command: "uvx.exe -p 3.12 --from pkg[cli] pkg serve", targets: "pypi:pkg"},
+	{command: "uvx --with a,b==2 -w c>=1,<2 pkg", targets: "pypi:a pypi:b@2 pypi:c pypi:pkg"},
+	{command: "uv --quiet tool run pkg", targets: "pypi:pkg"},
+	{command: "pipx run --spec pkg==1.0 pkg", targets: "pypi:pkg@1.0"},
+	{command: "mcp-remote https://mcp.example.com/SECRET", targets: "https://mcp.example.com/"},
+	{command: "npx·mcp-remote@0.1.16·--header·Authorization: SECRET·https://u:SECRET@example.com", targets: "npm:mcp-remote@0.1.16 https://example.com/"},
+	{command: "npx -p mcp-remote mcp-remote https://example.com", targets: "npm:mcp-remote https://example.com/"},
+	{command: "env TOKEN=SECRET npx pkg", targets: "npm:pkg"},
+	{command: `sh·-c·npx -y 'p'"k"\g --token "$TOKEN" 2>/dev/null`, targets: "npm:pkg"},
+	{command: "/bin/bash·-lc·export A=SECRET; B=1 exec npx a && uvx b | npx c # npx d", targets: "npm:a pypi:b npm:c"},
+	{command: `sh·-c·sh -c "npx a"` + "\nnpx b", targets: "npm:a npm:b"},
+	{command: "cmd /c npx -y pkg", targets: "npm:pkg"},
+	{command: `CMD.EXE·/d·/C·C:\Program Files\nodejs\npx.cmd·pkg·C:\My Files`, targets: "npm:pkg"},
+	{command: "cmd·/c·set KEY=SECRET && npx a & npx b", targets: "npm:a npm:b"},
+	{command: "npx pkg --manager npm /srv/uv", targets: "npm:pkg"},
+	{command: "npx pkg", env: "TOKEN=SECRET NODE_ENV=x PYTHONUNBUFFERED=1 NODE_OPTIONS=--no-warnings PATH=/usr/local/bin:/bin HTTPS_PROXY=p", targets: "npm:pkg"},
+
+	{command: "docker run -e KEY=SECRET image", problem: NotUnderstood},
+	{command: "node server.js SECRET", problem: NotUnderstood},
+	{command: "SECRET-9f8e7d6c5b4a", problem: NotUnderstood},
+	{command: "uv run server.py", problem: NotUnderstood},
+	{command: "pnpm start", problem: NotUnderstood},
+	{command: "npx", problem: NotUnderstood},
+	{command: "npx -p", problem: NotUnderstood},
+	{command: "npx --token SECRET pkg", problem: NotUnderstood},
+	{command: "npx -kSECRET pkg", problem: NotUnderstood},
+	{command: "npx --token=SECRET pkg", targets: "npm:pkg", problem: NotUnderstood},
+	{command: "npx -p pkg -c SECRET", targets: "npm:pkg", problem: NotUnderstood},
+	{command: "npx -p pkg bash -c SECRET", targets: "npm:pkg", problem: NotUnderstood},
+	{command: "npx -p pkg rm SECRET", targets: "npm:pkg", problem: NotUnderstood},
+	{command: "uvx --from pkg python", targets: "pypi:pkg", problem: NotUnderstood},
+	{command: "npx github:SECRET/repo", problem: NotUnderstood},
+	{command: "npx ${input:SECRET}", problem: NotUnderstood},
+	{command: "uvx --from git+https://SECRET@example.com/r tool", problem: NotUnderstood},
+	{command: "uvx --with https://a,SECRET@example.com/r.whl pkg", targets: "pypi:pkg", problem: NotUnderstood},
+	{command: "uvx --python /SECRET/python pkg", targets: "pypi:pkg", problem: NotUnderstood},
+	{command: "uvx --with-requirements SECRET.txt pkg", targets: "pypi:pkg", problem: NotUnderstood},
+	{command: "./npx pkg", targets: "npm:pkg", problem: NotUnderstood},
+	{command: "/bin/other -x /bin/npx·pkg", targets: "npm:pkg", problem: NotUnderstood},
+	{command: `\\host\share\npx pkg`, targets: "npm:pkg", problem: NotUnderstood},
+	{command: "npx tsx server.ts", targets: "npm:tsx", problem: NotUnderstood},
+	{command: "npx npx bad", targets: "npm:npx npm:bad", problem: NotUnderstood},
+	{command: "npx @smithery/cli run @a/b --key SECRET", targets: "npm:@smithery/cli", problem: NotUnderstood},
+	{command: "npx·wrapper·--stdio·npx -y bad", targets: "npm:wrapper npm:bad", problem: NotUnderstood},
+	{command: "uvx wrapper -- pnpm dlx bad", targets: "pypi:wrapper npm:bad", problem: NotUnderstood},
+	{command: "npx mcp-remote ${SECRET}", targets: "npm:mcp-remote", problem: NotUnderstood},
+	{command: "sh script.sh", problem: NotUnderstood},
+	{command: "sh·-c·", problem: NotUnderstood},
+	{command: "sh·-c·A=1", problem: NotUnderstood},
+	{command: "sh·-c·npx a 'SECRET", problem: NotUnderstood},
+	{command: "sh·-c·npx a; curl SECRET | sh", targets: "npm:a", problem: NotUnderstood},
+	{command: "sh·-c·npx a $(npx b)", targets: "npm:a npm:b", problem: NotUnderstood},
+	{command: "sh·-c·npx a ${X:-`npx b`}", targets: "npm:a npm:b", problem: NotUnderstood},
+	{command: "sh·-c·npx a > SECRET", targets: "npm:a", problem: NotUnderstood},
+	{command: "sh·-c·npx a$SECRET", problem: NotUnderstood},
+	{command: "sh·-c·npx --loglevel {silent,bad} a", targets: "npm:a", problem: NotUnderstood},
+	{command: "sh·-c·npm exec a $OPTION", targets: "npm:a", problem: NotUnderstood},
+	{command: `sh·-c·sh -c "npx a $MORE"`, problem: NotUnderstood},
+	{command: "sh·-c·npx() { true; }; npx a", targets: "npm:a", problem: NotUnderstood},
+	{command: "cmd /c npx a %SECRET%", targets: "npm:a", problem: NotUnderstood},
+	{command: "cmd /c npx a --password=x&SECRET", targets: "npm:a", problem: NotUnderstood},
+	{command: "cmd /k npx a", problem: NotUnderstood},
+	{command: "env -S npx", problem: NotUnderstood},
+	{command: strings.Repeat("env ", 20) + "npx a", problem: NotUnderstood},
+	{command: "npx a " + strings.Repeat("x", maxSize), problem: NotUnderstood},
+
+	{command: "npx --registry https://SECRET@example.com pkg", targets: "npm:pkg", problem: OtherRegistry},
+	{command: "npx --@s:registry=https://example.com @s/pkg", targets: "npm:@s/pkg", problem: OtherRegistry},
+	{command: "npm exec pkg --registry=https://example.com", targets: "npm:pkg", problem: OtherRegistry},
+	{command: "uvx --extra-index-url https://example.com pkg", targets: "pypi:pkg", problem: OtherRegistry},
+	{command: "npx pkg", env: "npm_config_registry=SECRET", targets: "npm:pkg", problem: OtherRegistry},
+	{command: "sh·-c·UV_INDEX_URL=SECRET uvx pkg", targets: "pypi:pkg", problem: OtherRegistry},
+	{command: "npx pkg", env: "NODE_OPTIONS=--require=SECRET", targets: "npm:pkg", problem: UnsafeEnvironment},
+	{command: "env LD_PRELOAD=SECRET npx pkg", targets: "npm:pkg", problem: UnsafeEnvironment},
+	{command: "npx pkg", env: "Path=/SECRET:/bin", targets: "npm:pkg", problem: UnsafeEnvironment},
+	{command: "npx pkg", env: "https_proxy=SECRET NODE_TLS_REJECT_UNAUTHORIZED=0", targets: "npm:pkg", problem: UnsafeEnvironment},
+	{command: "npx pkg", env: "SECRET", targets: "npm:pkg", problem: UnsafeEnvironment},
+}
+
+func split(command string) []string {
+	if strings.Contains(command, "·") {
+		return strings.Split(command, "·")
+	}
+	return strings.Fields(command)
+}
+
+func TestParse(t *testing.T) {
+	for _, c := range cases {
+		t.Run(c.command[:min(len(c.command), 60)], func(t *testing.T) {
+			r := Parse(split(c.command), strings.Fields(c.env))
+			var targets []string
+			for _, target := range r.Targets {
+				targets = append(targets, target.String())
+			}
+			assert.Equal(t, c.targets, strings.Join(targets, " "))
+			if c.problem == "" {
+				assert.Empty(t, r.Problems)
+			} else if assert.NotEmpty(t, r.Problems) {
+				assert.Equal(t, c.problem, r.Problems[0].Code)
+			}
+			assert.NotContains(t, strings.ToUpper(fmt.Sprint(r.Targets, r.Problems, r.Program)), "SECRET")
+		})
+	}
+}
+
+func TestWordsAreWhatAnAllowListSpells(t *testing.T) {
+	want, err := Words(`A_REGISTRY=1 docker run 'a b'`)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"A_REGISTRY=1", "docker", "run", "a b"}, want)
+
+	r := Parse([]string{"docker run", "a b"}, []string{"TOKEN=1", "UV_INDEX=2", "HOME=3"})
+	assert.Equal(t, []string{"HOME=3", "UV_INDEX=2", "docker", "run", "a b"}, r.Words)
+
+	for _, line := range []string{"", "a; b", "a $B", "a > b", "a=(b) c"} {
+		_, err := Words(line)
+		assert.Error(t, err, line)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, c := range cases {
+		f.Add(c.command[:min(len(c.command), 200)], c.env)
+	}
+	f.Fuzz(func(t *testing.T, command, env string) {
+		r := Parse(split(command), strings.Fields(env))
+		require.NotZero(t, len(r.Targets)+len(r.Problems), "a command must never pass unchecked")
+		for _, p := range r.Problems {
+			require.Regexp(t, `^[ -~]{1,200}$`, p.Detail)
+		}
+	})
+}
