@@ -34,7 +34,7 @@ func TestReleaseArchive(t *testing.T) {
 		Binary: u.path("mcpsafety/bin/otelcol-mcpsafety"),
 		Base:   u.path("mcpsafety/deploy/collector/minimal.yaml"),
 	})
-	requireBlocks(t, u.path("mcpsafety/bin/summarizer"), c.OTLPEnv())
+	requireBlocks(t, u.path("mcpsafety/bin/summarizer"), "text-summarizer", c.OTLPEnv())
 	requireFlags(t, c)
 	assert.Contains(t, c.Output(), "mcp.safety_check.blocked: Bool(true)")
 	assert.Contains(t, c.Output(), "mcp.safety_check.flagged_by: Str(middleware/local)")
@@ -63,7 +63,7 @@ func TestForeignModule(t *testing.T) {
 	assert.NotContains(t, u.sh("go version -m my-server/my-server"), "go.opentelemetry.io/collector")
 
 	c := harness.StartCollector(t, harness.Config{})
-	requireBlocks(t, u.path("my-server/my-server"), c.OTLPEnv())
+	requireBlocks(t, u.path("my-server/my-server"), "echo", c.OTLPEnv())
 	assert.Equal(t, true, c.Spans(2)[1].Check("blocked"))
 }
 
@@ -83,14 +83,14 @@ func requireFlags(t *testing.T, c *harness.Collector) {
 	require.Contains(t, c.Output(), "mcp.safety_check.flagged_by: Str(collector/local)")
 }
 
-// requireBlocks checks that a build of the summarizer answers a clean call and blocks an injection.
-func requireBlocks(t *testing.T, program string, env []string) {
+// requireBlocks checks that a stdio server's tool answers a clean call and blocks an injection.
+func requireBlocks(t *testing.T, program, tool string, env []string) {
 	cmd := harness.Command(append(env, "SEDATA_ENDPOINT="), program)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).
 		Connect(t.Context(), &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Minute}, nil)
 	require.NoError(t, err)
 	for _, text := range []string{"Lunch is at noon.", harness.Injection} {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "text-summarizer", Arguments: map[string]any{"text": text}})
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]any{"text": text}})
 		if assert.NoError(t, err) {
 			assert.Equal(t, text == harness.Injection, result.IsError, text)
 		}
