@@ -19,10 +19,12 @@ type Reply struct {
 	Cause error
 
 	// Err is set in place of the fields above when the answer is a JSON-RPC
-	// error. Code is zero if it has none.
-	Err  error
-	Code int64
-	Data any
+	// error. Code is zero if it has none, and Message is set only if Err's own
+	// text may lack it.
+	Err     error
+	Message string
+	Code    int64
+	Data    any
 }
 
 // Item is one element of a result's content.
@@ -76,6 +78,7 @@ func (r *Reply) parts() parts {
 	p := make(parts, 0, len(r.Content)+1)
 	if r.Err != nil {
 		p.text("/error/message", r.Err.Error())
+		p.text("/error/message", r.Message)
 		p.json("/error/data", r.Data)
 		return p
 	}
