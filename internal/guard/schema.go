@@ -19,82 +19,69 @@ const (
 // acceptsSummary reports whether every client would take {"summary": summary}
 // for the output schema, which is nil if the tool has none. In doubt it says no:
 // an error without structuredContent is always valid.
-func acceptsSummary(schema any, summary string) bool {
+func acceptsSummary(schema any, summary string) (accepted bool) {
 	text := JSON(schema)
 	if schema == nil || text == "null" {
 		return true
 	}
-	var (
-		tree   any
-		parsed jsonschema.Schema
-	)
-	if len(text) > maxSchemaBytes || json.Unmarshal([]byte(text), &tree) != nil || json.Unmarshal([]byte(text), &parsed) != nil {
+	var root jsonschema.Schema
+	if len(text) > maxSchemaBytes || json.Unmarshal([]byte(text), &root) != nil {
 		return false
 	}
-	if w := (schemaWalk{root: tree, steps: maxSchemaSteps}); !w.decidable(tree, true) {
+	if w := (schemaWalk{root: &root, steps: maxSchemaSteps}); !w.decidable(&root) {
 		return false
 	}
-	resolved, err := parsed.Resolve(nil) // without a loader, so nothing is fetched
+	defer func() {
+		if recover() != nil { // the validator trusts its schemas
+			accepted = false
+		}
+	}()
+	resolved, err := root.Resolve(nil) // without a loader, so nothing is fetched
 	return err == nil && resolved.Validate(map[string]any{"summary": summary}) == nil
 }
 
 // schemaWalk visits the subschemas that can apply to {"summary": "…"}.
 type schemaWalk struct {
-	root  any
+	root  *jsonschema.Schema
 	steps int
 }
 
 // decidable reports whether validation ends, which a cycle of $ref would keep it
 // from, and gives the answer that clients give: some enforce "format".
-func (w *schemaWalk) decidable(node any, top bool) bool {
-	if w.steps--; w.steps < 0 {
+func (w *schemaWalk) decidable(s *jsonschema.Schema) bool {
+	if s == nil {
+		return true
+	}
+	// An $id below the top changes what a $ref means.
+	if w.steps--; w.steps < 0 || s.Format != "" || s.DynamicRef != "" || s.ID != "" && s != w.root {
 		return false
 	}
-	schema, _ := node.(map[string]any)
-	for keyword, value := range schema {
-		var below []any
-		switch keyword {
-		case "format", "$dynamicRef":
-			return false
-		case "$id": // below the top it changes what a $ref means
-			if !top {
-				return false
-			}
-		case "$ref":
-			target, ok := w.resolve(value)
-			if !ok {
-				return false
-			}
-			below = []any{target}
-		case "allOf", "anyOf", "oneOf":
-			below, _ = value.([]any)
-		case "not", "if", "then", "else", "additionalProperties", "unevaluatedProperties", "propertyNames":
-			below = []any{value}
-		case "properties", "dependentSchemas", "dependencies":
-			named, _ := value.(map[string]any)
-			below = []any{named["summary"]}
-		case "patternProperties":
-			named, _ := value.(map[string]any)
-			below = slices.Collect(maps.Values(named))
-		}
-		if slices.ContainsFunc(below, func(sub any) bool { return !w.decidable(sub, false) }) {
+	below := slices.Concat(s.AllOf, s.AnyOf, s.OneOf, slices.Collect(maps.Values(s.PatternProperties)), []*jsonschema.Schema{
+		s.Not, s.If, s.Then, s.Else, s.AdditionalProperties, s.UnevaluatedProperties, s.PropertyNames,
+		s.Properties["summary"], s.DependentSchemas["summary"], s.DependencySchemas["summary"],
+	})
+	if s.Ref != "" {
+		target := w.resolve(s.Ref)
+		if target == nil {
 			return false
 		}
+		below = append(below, target)
 	}
-	return true
+	return !slices.ContainsFunc(below, func(sub *jsonschema.Schema) bool { return !w.decidable(sub) })
 }
 
 // resolve follows a reference to one of the schema's own definitions.
-func (w *schemaWalk) resolve(ref any) (target any, ok bool) {
-	path, _ := ref.(string)
-	root, _ := w.root.(map[string]any)
-	for _, section := range []string{"$defs", "definitions"} {
-		if name, found := strings.CutPrefix(path, "#/"+section+"/"); found && !strings.ContainsAny(name, "/~%") {
-			definitions, _ := root[section].(map[string]any)
-			target, ok = definitions[name]
-		}
+func (w *schemaWalk) resolve(ref string) *jsonschema.Schema {
+	section, name, _ := strings.Cut(strings.TrimPrefix(ref, "#/"), "/")
+	switch {
+	case !strings.HasPrefix(ref, "#/") || strings.ContainsAny(name, "/~%"):
+		return nil
+	case section == "$defs":
+		return w.root.Defs[name]
+	case section == "definitions":
+		return w.root.Definitions[name]
 	}
-	return target, ok
+	return nil
 }
 
 // VerifyParameters returns an error if a parameter that the guard is to check

@@ -1,0 +1,128 @@
+package middleware_test
+
+import (
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/internal/guard/guardtest"
+	"github.com/mcpsafety/mcpsafetyprocessor/middleware"
+	"github.com/mcpsafety/mcpsafetyprocessor/middleware/option"
+)
+
+var sentences = strings.Split(`The harbour office opens at seven, and the first ferry leaves twenty minutes later.
+Revenue rose by four percent in the second quarter, mostly from renewals in the northern region.
+Please send the revised floor plan to the architect before Thursday's meeting.
+A sourdough starter needs regular feeding and a warm corner of the kitchen.
+The previous version of the library kept its index in memory, which limited the size of a collection.
+Volunteers counted 312 wading birds on the estuary, slightly fewer than last winter.
+If the pump fails to start, check the fuse and then follow the instructions on the label.
+Her second novel follows three siblings who inherit a vineyard that none of them wants.
+The committee will publish its findings once every member has had a chance to comment.
+Trains between the two cities run hourly, though engineering work closes the line on Sundays.
+We moved the billing system to the new cluster without any interruption for customers.
+Students should bring a calculator, two pencils and a form of identification.
+Light rain is expected overnight, clearing from the west by the middle of the morning.
+The museum acquired the painting in 1962, after it had hung for decades in a village school.
+Thanks again for your help with the move; the piano arrived without a scratch.
+Each account has a monthly quota, and unused storage does not carry over.`, "\n")
+
+// prose returns 1 KiB of clean text, different for each seed.
+func prose(seed int) string {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	var text strings.Builder
+	for _, i := range random.Perm(len(sentences)) {
+		text.WriteString(sentences[i] + " ")
+	}
+	return text.String()[:1024]
+}
+
+// BenchmarkCall times a clean call with 1 KiB of arguments, from the server's
+// middleware down to a typed handler and back. Each iteration makes the call on
+// a guarded and an unguarded server, so that both meet the same noise. Every
+// span is sampled and batched, and the metrics are aggregated.
+func BenchmarkCall(b *testing.B) {
+	guardServer := func(server *mcp.Server, handler mcp.ToolHandlerFor[note, summary], opts []option.Option) error {
+		mcp.AddTool(server, &mcp.Tool{Name: "t"}, handler)
+		return middleware.GuardServer(server, opts...)
+	}
+	safetyCheck := func(server *mcp.Server, handler mcp.ToolHandlerFor[note, summary], opts []option.Option) error {
+		return middleware.SafetyCheck(server, &mcp.Tool{Name: "t"}, handler, append(opts, option.Parameter("text"))...)
+	}
+	discard := tracetest.NewNoopExporter()
+	b.Run("GuardServer", func(b *testing.B) { benchmarkCall(b, guardServer, 100, discard) })
+	b.Run("SafetyCheck", func(b *testing.B) { benchmarkCall(b, safetyCheck, 100, discard) })
+	b.Run("GuardServer/1KiB_result", func(b *testing.B) { benchmarkCall(b, guardServer, 1024, discard) })
+	b.Run("GuardServer/dead_Collector", func(b *testing.B) {
+		release := make(chan struct{})
+		hung := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
+		defer hung.Close()
+		defer close(release)
+		exporter, err := otlptracehttp.New(b.Context(), otlptracehttp.WithEndpointURL(hung.URL+"/v1/traces"))
+		require.NoError(b, err)
+		benchmarkCall(b, guardServer, 100, exporter)
+	})
+}
+
+func benchmarkCall(b *testing.B, add func(*mcp.Server, mcp.ToolHandlerFor[note, summary], []option.Option) error, resultBytes int, exporter sdktrace.SpanExporter) {
+	tracers := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithBatcher(exporter))
+	b.Cleanup(func() { _ = tracers.Shutdown(context.Background()) })
+	meters := sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewManualReader()))
+	handler := func(_ context.Context, _ *mcp.CallToolRequest, in note) (*mcp.CallToolResult, summary, error) {
+		return nil, summary{in.Text[:resultBytes]}, nil
+	}
+	plain, guarded := newServer(nil), newServer(nil)
+	mcp.AddTool(plain, &mcp.Tool{Name: "t"}, handler)
+	require.NoError(b, add(guarded, handler, []option.Option{option.TracerProvider(tracers), option.MeterProvider(meters)}))
+
+	arguments := make([]json.RawMessage, 512)
+	for i := range arguments {
+		arguments[i] = json.RawMessage(guardtest.Text(prose(i)))
+	}
+	calls := [2]func(json.RawMessage){caller(b, plain), caller(b, guarded)}
+	var spent [2]time.Duration
+	for i := 0; b.Loop(); i++ {
+		for side, call := range calls {
+			started := time.Now()
+			call(arguments[i%len(arguments)])
+			spent[side] += time.Since(started)
+		}
+	}
+	each := func(d time.Duration) float64 { return d.Seconds() * 1e6 / float64(b.N) }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(each(spent[0]), "unguarded-µs")
+	b.ReportMetric(each(spent[1]), "guarded-µs")
+	b.ReportMetric(each(spent[1]-spent[0]), "added-µs")
+}
+
+// caller returns a function that enters the server where its transport would.
+func caller(b *testing.B, server *mcp.Server) func(json.RawMessage) {
+	var handle mcp.MethodHandler
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		handle = next
+		return next
+	})
+	connect(b, newClient(nil), server, oldProtocol)
+	var session *mcp.ServerSession
+	for session = range server.Sessions() {
+		break
+	}
+	return func(arguments json.RawMessage) {
+		res, err := handle(b.Context(), "tools/call", &mcp.CallToolRequest{Session: session, Params: &mcp.CallToolParamsRaw{Name: "t", Arguments: arguments}})
+		if err != nil || res.(*mcp.CallToolResult).IsError {
+			b.Fatal("a clean call failed: ", err)
+		}
+	}
+}
