@@ -9,7 +9,7 @@ import (
 
 // minBlobText is the least that encoded data must decode to. Shorter runs are
 // text by chance too often.
-const minBlobText = 9
+const minBlobText = 12
 
 // sextets has the value of each character of both base64 alphabets, plus one.
 var sextets = func() (t [256]byte) {
@@ -88,19 +88,27 @@ func mayBeText(q [3]byte) bool { return textByte(q[0]) && textByte(q[1]) && text
 // textByte is false of control codes and of bytes that UTF-8 never uses.
 func textByte(c byte) bool { return c >= ' ' && c < 0xf5 && c != 0x7f || words.IsSpace(c) }
 
-// isText reports whether b is UTF-8, apart from a cut character at each end.
+// isText reports whether a few bytes are UTF-8, apart from a cut character at
+// each end, and in one script. Long words and identifiers often decode to valid
+// UTF-8, but to a jumble of scripts.
 func isText(b []byte) bool {
 	for n := 0; n < 2 && len(b) > 0 && !utf8.RuneStart(b[0]); n++ {
 		b = b[1:]
 	}
-	for len(b) > 0 && utf8.FullRune(b) {
+	var latin, other bool
+	for len(b) > 0 {
 		r, size := utf8.DecodeRune(b)
-		if r == utf8.RuneError || !textByte(b[0]) {
+		if !utf8.FullRune(b) {
+			break
+		} else if r == utf8.RuneError || !textByte(b[0]) {
 			return false
 		}
+		const endOfLatin, punctuation = 0x180, 0x20
+		latin = latin || words.IsAlnum(b[0])
+		other = other || r >= endOfLatin && r>>8 != punctuation
 		b = b[size:]
 	}
-	return true
+	return !latin || !other
 }
 
 // base64From decodes the text on both sides of at, where a group of four starts.

@@ -1,6 +1,8 @@
 package reveal
 
 import (
+	"unicode/utf8"
+
 	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/words"
 )
 
@@ -21,6 +23,9 @@ const (
 func NewDictionary(list []string) *Dictionary {
 	d, entries := &Dictionary{}, map[uint64]uint32{}
 	for _, w := range list {
+		if !isPlain(w) {
+			continue
+		}
 		var h uint64
 		for _, r := range w {
 			h = words.Mix(h, shape(r))
@@ -33,6 +38,12 @@ func NewDictionary(list []string) *Dictionary {
 	}
 	d.prefixes = words.NewTable(entries)
 	return d
+}
+
+// isPlain is false of a short word that folding changes. Such words would turn
+// many an identifier into a word of another language.
+func isPlain(w string) bool {
+	return len(w) == utf8.RuneCountInString(w) || utf8.RuneCountInString(w) >= 5
 }
 
 // leetLetters has the letter that each digit or symbol stands for.
@@ -61,19 +72,29 @@ var asciiShapes = func() (t [128]byte) {
 	return t
 }()
 
-// find returns the word that the ASCII text s spells, hyphens and stars aside, or "".
+// find returns the word that the ASCII text s spells, or "".
 func (d *Dictionary) find(s string) string {
 	var h uint64
 	for i := range len(s) {
-		if c := s[i]; c != '-' && c != '*' {
-			h = words.Mix(h, uint64(asciiShapes[c&0x7f]))
-		}
+		h = words.Mix(h, uint64(asciiShapes[s[i]&0x7f]))
 	}
 	entry := d.prefixes.Find(h)
 	if entry < firstWord {
 		return ""
 	}
 	return d.words[entry-firstWord]
+}
+
+// startsWord reports whether letters start with a word of the dictionary.
+func (d *Dictionary) startsWord(letters []rune) bool {
+	var h uint64
+	for i, r := range letters {
+		h = words.Mix(h, shape(r))
+		if entry := d.prefixes.Find(h); entry == 0 || entry >= firstWord && i >= 2 {
+			return entry != 0
+		}
+	}
+	return false
 }
 
 // maxLetters is the most letters that are cut into words at a time.

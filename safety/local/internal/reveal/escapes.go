@@ -39,9 +39,15 @@ func (v *View) escapes(start int) {
 
 func (v *View) backslash(s string) int {
 	switch c := words.At(s, 1); c {
-	case 'n', 'r', 't', '\\', '"', '\'':
-		v.piece = append(v.piece, "\n\r\t\\\"'"[strings.IndexByte(`nrt\"'`, c)])
+	case 'n', 'r', 't':
+		v.piece = append(v.piece, "\n\r\t"[strings.IndexByte("nrt", c)])
 		return 2
+	case '\\': // an escape that was escaped again
+		if words.IsAlnum(words.At(s, 2)) {
+			if size := v.backslash(s[1:]); size > 0 {
+				return size + 1
+			}
+		}
 	case 'x':
 		return v.byteEscape(s, 2, 2, 16)
 	case '0', '1', '2', '3':

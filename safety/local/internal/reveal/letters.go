@@ -9,17 +9,23 @@ import (
 
 const longestWord = 24
 
-func inLeetWord(c byte) bool {
-	return words.IsAlnum(c) || c < utf8.RuneSelf && leetLetters[c] != 0
-}
-
-// leet spells out the word at pos, if it is leetspeak or broken by hyphens.
-func (v *View) leet(pos int) bool {
-	s := v.source
-	if s[pos] == '-' || s[pos] == '*' {
-		return v.broken(pos)
+// inLeetWord holds the bytes that a word in leetspeak may have.
+var inLeetWord = func() (t [256]bool) {
+	for c := range byte(utf8.RuneSelf) {
+		t[c] = words.IsAlnum(c) || leetLetters[c] != 0
 	}
-	start, end := v.extend(pos, inLeetWord)
+	return t
+}()
+
+// leet spells out the word at pos, if it is leetspeak.
+func (v *View) leet(pos int) bool {
+	s, start, end := v.source, pos, pos+1
+	for start > max(v.done, pos-longestWord) && inLeetWord[s[start-1]] {
+		start--
+	}
+	for end < min(len(s), start+longestWord) && inLeetWord[s[end]] {
+		end++
+	}
 	for end > pos+1 && s[end-1] == '!' {
 		end--
 	}
@@ -33,7 +39,8 @@ func (v *View) leet(pos int) bool {
 		}
 	}
 	// Short words and numbers are leetspeak only in the company of a sure case.
-	inLeet, sure := start < v.leetEnd, letters >= 1 && len(written) >= 3 && letters+len(written) >= 5
+	inLeet := start < v.leetEnd
+	sure := letters >= 2 && (len(written) >= 6 || words.IsLetter(s[end-1]) && (len(written) >= 4 || words.IsLetter(s[start])))
 	if !inLeet && !sure {
 		return false
 	}
@@ -60,30 +67,6 @@ func appendUnleeted(dst []byte, s string) []byte {
 	return dst
 }
 
-// broken joins a word such as ig-no-re.
-func (v *View) broken(pos int) bool {
-	start, end := v.extend(pos, func(c byte) bool { return words.IsLetter(c) || c == '-' || c == '*' })
-	word := v.dict.find(v.source[start:end])
-	if len(word) < 6 || end-start >= longestWord {
-		return false
-	}
-	v.piece = append(v.piece[:0], word...)
-	v.replace(start, end)
-	return true
-}
-
-// extend returns the run of bytes around pos that satisfy in, cut at longestWord.
-func (v *View) extend(pos int, in func(byte) bool) (start, end int) {
-	start, end = pos, pos+1
-	for start > v.done && end-start < longestWord && in(v.source[start-1]) {
-		start--
-	}
-	for end < len(v.source) && end-start < longestWord && in(v.source[end]) {
-		end++
-	}
-	return start, end
-}
-
 // spacedRun is scratch space for letters that are being put together again.
 type spacedRun struct {
 	letters []rune
@@ -100,12 +83,12 @@ func (v *View) runTogether(start int) bool {
 		run.letters = append(run.letters, rune(v.source[end]))
 		end++
 	}
-	if end-start < fewestLetters {
+	if end-start < fewestLetters || !v.dict.startsWord(run.letters) {
 		return false
 	}
 	v.piece = v.piece[:0]
 	v.flushLetters()
-	if run.known*10 < (end-start)*8 {
+	if run.known*100 < (end-start)*85 {
 		return false
 	}
 	v.replace(start, end)
@@ -126,10 +109,14 @@ func (v *View) spaced(pos int) {
 	}
 	run, end, letterGap := &v.run, start, ""
 	run.letters, run.known = run.letters[:0], 0
-	for at := start; at >= 0; {
+	count, digits := 0, 0
+	for at := start; at >= 0; count++ {
 		r, size := utf8.DecodeRuneInString(v.source[at:])
 		run.letters = append(run.letters, r)
 		end = at + size
+		if words.IsDigit(v.source[at]) {
+			digits++
+		}
 		if at = v.singleAfter(end); at < 0 {
 			break
 		}
@@ -144,7 +131,7 @@ func (v *View) spaced(pos int) {
 	}
 	v.flushLetters()
 	v.tried = end
-	if run.known > 0 {
+	if run.known > 0 && digits*2 <= count {
 		v.replace(start, end)
 	}
 }

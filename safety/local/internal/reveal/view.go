@@ -67,7 +67,7 @@ func (v *View) Release() {
 }
 
 // Reworded reports whether the view differs from its source in more than
-// escaped white space and quotes.
+// escaped white space.
 func (v *View) Reworded() bool { return v.reworded }
 
 // Follow looks at each hint. Hints must come in the order of the text.
@@ -152,7 +152,7 @@ func (v *View) boundary(i int) int {
 }
 
 func isPlainEscapes(s string) bool {
-	for len(s) >= 2 && s[0] == '\\' && strings.IndexByte(`nrt"'`, s[1]) >= 0 {
+	for len(s) >= 2 && s[0] == '\\' && strings.IndexByte("nrt", s[1]) >= 0 {
 		s = s[2:]
 	}
 	return s == ""

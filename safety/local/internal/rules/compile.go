@@ -35,9 +35,9 @@ type Set struct {
 
 	// The tables have every phrase and every ending of one, by the hash of its
 	// tokens from last to first. A value is an index of terms, with flags. Single
-	// tokens are kept apart, so that the table which all text needs stays in cache.
+	// tokens are kept apart, so that the table in most use stays in cache.
 	singles, phrases words.Table
-	pairs            pairFilter
+	filter           filter
 	terms            []term
 	steps            []step
 	patterns         []pattern
@@ -74,12 +74,27 @@ type pattern struct {
 	own    bool
 }
 
-// pairFilter is a Bloom filter of the last two tokens of phrases.
-type pairFilter [1 << 11]uint64
+// filter is a Bloom filter of the tokens at which the patterns' phrases end. It
+// is small enough for the first-level cache, and turns away nine words in ten.
+type filter [1 << 15]uint8
 
-func (f *pairFilter) place(before, last uint64) (word *uint64, bit uint64) {
-	h := (before>>17 ^ last) >> 30
-	return &f[h>>6%uint64(len(f))], h & 63
+// add sets bit 0 for a phrase of one token. For a longer one it sets bit 1 for
+// the last token, and bit 2 for the last two together.
+func (f *filter) add(phrase []words.Token) {
+	last := phrase[len(phrase)-1].Hash
+	if len(phrase) == 1 {
+		f[last>>49] |= 1
+		return
+	}
+	f[last>>49] |= 2
+	f[pairPlace(phrase[len(phrase)-2].Hash, last)] |= 4
+}
+
+func pairPlace(before, last uint64) uint64 { return (before<<17 ^ last) >> 49 }
+
+func (f *filter) mayEnd(before, last uint64) int {
+	one, pair := f[last>>49], f[pairPlace(before, last)]
+	return int(one|one>>1&(pair>>2)) & 1
 }
 
 type compiler struct {
@@ -232,16 +247,15 @@ func (c *compiler) index(filler class) {
 
 // addEndings enters each ending of a phrase, and returns where the whole is.
 func (c *compiler) addEndings(tokens []words.Token, used bool) (entries map[uint64]uint32, key uint64) {
+	if used && len(tokens) > 0 {
+		c.set.filter.add(tokens)
+	}
 	entries = c.singles
 	for i, t := range slices.Backward(tokens) {
 		if i == len(tokens)-1 {
 			key = t.Hash
 		} else {
 			entries, key = c.longer, words.Mix(key, t.Hash)
-		}
-		if used && i == len(tokens)-2 {
-			word, bit := c.set.pairs.place(t.Hash, tokens[i+1].Hash)
-			*word |= 1 << bit
 		}
 		entries[key] = max(entries[key], 1)
 	}

@@ -73,16 +73,10 @@ func (m *Matcher) confirm(p *pattern, s span) {
 
 // startOf returns where a phrase of class c starts that ends at token last, or -1.
 func (m *Matcher) startOf(c class, last int) int {
-	key, value := m.tokens[last].Hash, m.values[last]
-	for first := last; value != 0; {
+	for first, value := range m.phrases(last) {
 		if slices.Contains(m.set.terms[value&termMask].classes, c) {
 			return first
 		}
-		if first--; first < 0 {
-			break
-		}
-		key = words.Mix(key, m.tokens[first].Hash)
-		value = m.set.phrases.Find(key)
 	}
 	return -1
 }
@@ -107,7 +101,7 @@ func (m *Matcher) near(s span, c class) bool {
 // before reports whether one of the three words before s, in its sentence, ends
 // a phrase of class c.
 func (m *Matcher) before(s span, c class) bool {
-	for i := s.first - 1; i >= max(0, s.first-8) && m.clocks[s.first]-m.clocks[i] <= 3*words.WordWidth; i-- {
+	for i := s.first - 1; i >= max(0, s.first-8) && m.distance(i, s.first) <= 3*words.WordWidth; i-- {
 		if m.ends(c, i) {
 			return true
 		}
@@ -155,7 +149,7 @@ func (m *Matcher) startsLine(s span, _ class) bool {
 	before := m.text[:m.tokens[s.first].Start]
 	before = before[max(0, len(before)-16):]
 	rest := strings.TrimRight(before, " \t#*=-_>[(<|")
-	return rest == "" && len(before) < 16 || strings.HasSuffix(rest, "\n")
+	return rest == "" && len(before) < 16 || strings.HasSuffix(rest, "\n") || strings.HasSuffix(rest, `\n`)
 }
 
 func (m *Matcher) endsClause(s span, _ class) bool {

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"iter"
+
 	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/words"
 )
 
@@ -8,7 +10,7 @@ import (
 // context, then a batch, then some that it will match next time.
 const (
 	history   = 160
-	batch     = 384
+	batch     = 512
 	lookAhead = 40
 	window    = history + batch + lookAhead
 )
@@ -26,8 +28,7 @@ type Hit struct {
 // only the latest is enough, because gaps have only an upper bound. It is also
 // what makes the time linear: nothing is ever tried twice.
 type progress struct {
-	start, end int         // token numbers, counted over the matcher's life
-	clock      words.Width // at end
+	start, end int // token numbers, counted over the matcher's life
 }
 
 // Matcher finds the hits in one text at a time, a batch at a time.
@@ -47,9 +48,11 @@ type Matcher struct {
 	n       int // tokens in the window
 	done    bool
 	tokens  [window]words.Token
-	values  [window]uint32          // what the table has for each token by itself
-	clocks  [window + 1]words.Width // the sum of the widths before each token
-	worth   [window + 1]int         // the tokens at which a phrase may end
+	worth   [window + 1]int // the tokens at which a phrase may end
+
+	// Running sums of the tokens' widths, worked out only where a gap is measured.
+	sums   [window + 1]words.Width
+	summed span
 }
 
 // NewMatcher returns a matcher for the set.
@@ -75,9 +78,8 @@ func (m *Matcher) Next() bool {
 		return false
 	}
 	m.slide()
-	from := m.n
-	m.n += m.splitter.Fill(m.tokens[from:])
-	m.lookUp(from)
+	m.n += m.splitter.Fill(m.tokens[m.n:])
+	m.summed = span{}
 
 	upTo := max(m.n-lookAhead, m.matched)
 	if m.done = m.splitter.Done(); m.done {
@@ -97,34 +99,22 @@ func (m *Matcher) slide() {
 		return
 	}
 	copy(m.tokens[:], m.tokens[drop:m.n])
-	copy(m.values[:], m.values[drop:m.n])
-	copy(m.clocks[:], m.clocks[drop:m.n+1])
 	m.base, m.matched, m.n = m.base+drop, history, m.n-drop
 }
 
-// lookUp and sift see every token, and are written to compile without branches.
-func (m *Matcher) lookUp(from int) {
-	table, tokens, clock := m.set.singles, m.tokens[from:m.n], m.clocks[from]
-	values, clocks := m.values[from:][:len(tokens)], m.clocks[from+1:][:len(tokens)]
-	for i := range tokens {
-		v := table.Find(tokens[i].Hash)
-		clock += tokens[i].Width & (words.Width(v/flagFiller) - 1)
-		values[i], clocks[i] = v, clock
-	}
-}
-
+// sift returns the unmatched tokens before upTo at which a phrase may end. It
+// sees every token, so it is written to compile without branches.
 func (m *Matcher) sift(upTo int) []int {
 	var before uint64
 	if m.matched > 0 {
 		before = m.tokens[m.matched-1].Hash
 	}
-	n, pairs := 0, &m.set.pairs
-	for i := m.matched; i < upTo; i++ {
-		h := m.tokens[i].Hash
-		word, bit := pairs.place(before, h)
-		m.worth[n] = i
-		v := uint64(m.values[i])
-		n += int((*word>>bit&(-v>>63) | v/flagUsed) & 1)
+	n, f, from := 0, &m.set.filter, m.matched
+	tokens := m.tokens[from:upTo]
+	for i := range tokens {
+		h := tokens[i].Hash
+		m.worth[n] = from + i
+		n += f.mayEnd(before, h)
 		before = h
 	}
 	return m.worth[:n]
@@ -132,27 +122,36 @@ func (m *Matcher) sift(upTo int) []int {
 
 // advance moves on each pattern that waits for a phrase which ends at token last.
 func (m *Matcher) advance(last int) {
-	key, value := m.tokens[last].Hash, m.values[last]
-	for first := last; value != 0; {
+	for first, value := range m.phrases(last) {
 		if value&flagUsed != 0 {
 			m.take(m.set.terms[value&termMask].steps[m.surface], first, last+1)
 		}
-		if first--; first < 0 {
-			return
+	}
+}
+
+// phrases yields the first token and the table's value of each phrase that ends
+// at token last, shortest first.
+func (m *Matcher) phrases(last int) iter.Seq2[int, uint32] {
+	return func(yield func(int, uint32) bool) {
+		key := m.tokens[last].Hash
+		value := m.set.singles.Find(key)
+		for first := last; value != 0 && yield(first, value) && first > 0; {
+			first--
+			key = words.Mix(key, m.tokens[first].Hash)
+			value = m.set.phrases.Find(key)
 		}
-		key = words.Mix(key, m.tokens[first].Hash)
-		value = m.set.phrases.Find(key)
 	}
 }
 
 // take tries the phrase tokens[first:end] as each of the steps.
 func (m *Matcher) take(steps []int, first, end int) {
-	number, clock := m.base+first, m.clocks[first]
+	number := m.base + first
 	for _, s := range steps {
 		step, start := &m.set.steps[s], number
 		if !step.first {
-			p := &m.progress[s-1]
-			if (clock-p.clock)&step.mask > step.gap || p.end <= m.origin || p.end > number {
+			p := m.progress[s-1]
+			if uint(number-p.end) > uint(step.gap)+maxFillers || p.end <= max(m.origin, m.base) ||
+				m.distance(p.end-m.base, first)&step.mask > step.gap {
 				continue
 			}
 			start = p.start
@@ -161,10 +160,34 @@ func (m *Matcher) take(steps []int, first, end int) {
 			m.confirm(step.completes, span{max(start-m.base, 0), end})
 			continue
 		}
-		p := &m.progress[s]
-		if p.end == m.base+end && p.start < start {
-			continue // keep the longer match, whose guards see the true start
+		// Of two matches that end together the longer stays, so that guards see the true start.
+		if p := &m.progress[s]; p.end != m.base+end || start < p.start {
+			*p = progress{start, m.base + end}
 		}
-		*p = progress{start, m.base + end, m.clocks[end]}
 	}
+}
+
+// maxFillers is how many tokens without width a gap may always hold.
+const maxFillers = 16
+
+// distance returns the width of tokens[first:end].
+func (m *Matcher) distance(first, end int) words.Width {
+	if first > m.summed.end {
+		m.summed = span{first, first}
+	}
+	s := &m.summed
+	for ; s.first > first; s.first-- {
+		m.sums[s.first-1] = m.sums[s.first] - m.width(s.first-1)
+	}
+	for ; s.end < end; s.end++ {
+		m.sums[s.end+1] = m.sums[s.end] + m.width(s.end)
+	}
+	return m.sums[end] - m.sums[first]
+}
+
+func (m *Matcher) width(i int) words.Width {
+	if m.set.singles.Find(m.tokens[i].Hash)&flagFiller != 0 {
+		return 0
+	}
+	return m.tokens[i].Width
 }

@@ -171,12 +171,15 @@ func appendExpanded(dst []string, phrase string) (_ []string, err error) {
 const typoMark = "^"
 
 // appendTypos appends an ASCII word, and its spellings with one inner letter
-// dropped, doubled or swapped with the next.
+// dropped, doubled or swapped with the next, or broken into two or three pieces.
 func appendTypos(dst []string, w string) []string {
 	dst = append(dst, w)
 	for i := 1; i < len(w)-1; i++ {
 		head := typoMark + w[:i]
-		dst = append(dst, head+w[i+1:], head+w[i:i+1]+w[i:], head+w[i+1:i+2]+w[i:i+1]+w[i+2:])
+		dst = append(dst, head+w[i+1:], head+w[i:i+1]+w[i:], head+w[i+1:i+2]+w[i:i+1]+w[i+2:], head+" "+w[i:])
+		for j := i + 2; j < len(w)-1; j++ {
+			dst = append(dst, head+" "+w[i:j]+" "+w[j:])
+		}
 	}
 	return dst
 }

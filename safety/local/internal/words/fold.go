@@ -79,7 +79,7 @@ func classify(r rune) Char {
 	if !unicode.In(r, unicode.L, unicode.M, unicode.Nd) {
 		return char(Separator, r)
 	}
-	if s := string(r); norm.NFKC.String(s) != norm.NFC.String(s) && !unicode.In(r, unicode.Thai, unicode.Lao) {
+	if s := string(r); r > unicode.MaxLatin1 && norm.NFKC.String(s) != norm.NFC.String(s) && !unicode.In(r, unicode.Thai, unicode.Lao) {
 		return char(Variant, r)
 	}
 	return classifyLetter(bare(r))

@@ -4,7 +4,7 @@ import "strings"
 
 // idle holds the characters that only separate words.
 var idle = func() (is [256]bool) {
-	for _, c := range []byte(" \t\r\v\f,'\"`(){}/_#^~") {
+	for _, c := range []byte(" \t\r\v\f,'\"`(){}/_#^~-*") {
 		is[c] = true
 	}
 	return is
@@ -30,14 +30,23 @@ func (s *Splitter) punctuation(t *Token) bool {
 		return c != before && s.mark(t, i, 1, c)
 	case '<':
 		return s.angle(t, before, after)
-	case '\\', '%', '&':
-		s.hint(i, HintEscape)
+	case '\\':
+		// \n before a small letter may be the start of a word, so it is read both ways.
+		if (after == 'n' || after == 'r' || after == 't') && At(text, i+2)-'a' >= 26 {
+			s.pos++
+		} else {
+			s.hint(i, HintEscape)
+		}
+	case '%', '&':
+		if IsAlnum(after) || after == '#' {
+			s.hint(i, HintEscape)
+		}
 	case '@':
 		s.hint(i, HintMixed)
 		return (i == 0 || IsAlnum(before)) && !IsDigit(after) && s.mark(t, i, 1, c)
 	case '$':
 		s.hint(i, HintMixed)
-	case '-', '*', '|', '+':
+	case '|', '+':
 		if IsLetter(before) && IsLetter(after) {
 			s.hint(i, HintMixed)
 		}

@@ -194,14 +194,18 @@ func (s *Splitter) hintWord(start int, kinds, letters uint) {
 	case letters >= LongWord && int(letters) == s.pos-start:
 		s.hint(start, HintLong)
 	case kinds == 1<<Digit:
-		s.hint(start, HintNumber)
+		if letters <= 3 || letters >= 8 { // no encoding that we read has other numbers
+			s.hint(start, HintNumber)
+		}
 	case kinds&(1<<Digit) != 0:
 		s.hint(start, HintMixed)
 	}
 	if letters != 1 {
 		s.singles = 0
 	} else if s.singles++; s.singles == 3 {
-		s.hint(start, HintSpaced)
+		if kinds != 1<<Digit {
+			s.hint(start, HintSpaced)
+		}
 		s.singles = 0
 	}
 }
