@@ -107,7 +107,7 @@ func TestBurstIsNotAnOutage(t *testing.T) {
 
 func TestHugeBatch(t *testing.T) {
 	const count = 2000
-	for name, config := range map[string]string{"default": "{}", "budget=20ms": "{local: {timeout: 20ms}}"} {
+	for name, config := range map[string]string{"default": "{}", "budget=20ms": "{local_timeout: 20ms}"} {
 		t.Run(name, func(t *testing.T) {
 			p := start(t, direct, config)
 			tally := p.send(count, 100*kib)
