@@ -1,0 +1,103 @@
+"""The network that ships, and the simpler designs that it is compared with.
+
+Each maps windows of ids to logits, shaped (stage, window, surface). The last stage is the verdict.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from .examples import PAD
+from .vocabulary import COUNT
+
+WIDTH = 64
+EMBEDDING_LIMIT = 127 / 32  # what an int8 in steps of 1/32 holds
+
+
+class Embedding(nn.Module):
+    """A learned projection of frozen pretrained vectors, plus a learned correction for each piece."""
+
+    def __init__(self, pretrained: Tensor | None) -> None:
+        super().__init__()
+        self.pretrained = pretrained
+        self.correction = nn.Embedding(COUNT, WIDTH, sparse=True)
+        nn.init.normal_(self.correction.weight, std=0.1 if pretrained is None else 0)
+        if pretrained is not None:
+            self.projection = nn.Linear(pretrained.shape[1], WIDTH, bias=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Returns a row for each id."""
+        rows: Tensor = self.correction(ids)
+        if self.pretrained is not None:
+            if self.training:  # the projection must also work alone, as it does for pieces never trained on
+                rows = rows * (torch.rand(len(ids), 1) < 0.6)
+            rows = rows + self.projection(self.pretrained[ids])
+        if self.training:
+            rows = rows + 0.12 * torch.randn_like(rows)
+        return rows.clamp(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
+
+
+class Head(nn.Module):
+    """Scores a window from the maximum of each column."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(WIDTH, WIDTH)
+        self.output = nn.Linear(WIDTH, 3)
+
+    def forward(self, rows: Tensor, present: Tensor) -> Tensor:
+        """Returns a logit for each window and surface."""
+        pooled = (rows + (present - 1) * 100).max(1).values
+        logits: Tensor = self.output(pooled + self.hidden(pooled).relu())
+        return logits
+
+
+class Network(nn.Module):
+    """The screen and, unless it is to stand alone, the reader. The Go package network runs the same."""
+
+    def __init__(self, pretrained: Tensor | None, reader: bool = True) -> None:
+        super().__init__()
+        self.embedding = Embedding(pretrained)
+        self.screen = Head()
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(WIDTH, WIDTH, (1, 3), padding=(0, 1 << i), dilation=(1, 1 << i)) for i in range(3 * reader)
+        )
+        self.reader = Head()
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Returns the logits of the screen and the reader."""
+        present = (ids != PAD).unsqueeze(-1).float()
+        distinct, where = ids.clamp(min=0).unique(return_inverse=True)
+        rows = self.embedding(distinct).index_select(0, where.flatten()).view(*ids.shape, WIDTH)
+        stages = [self.screen(rows, present)]
+        if self.convolutions:
+            stages.append(self.reader(self.convolve(rows, present), present))
+        return torch.stack(stages)
+
+    def convolve(self, rows: Tensor, present: Tensor) -> Tensor:
+        """Reads each row with its neighbours at distances 1, 2 and 4 in turn."""
+        # As an image one row high with its channels last, which is the fast path on a CPU.
+        rows, present = (t.unsqueeze(1).permute(0, 3, 1, 2) for t in (rows, present))
+        for convolution in self.convolutions:
+            rows = rows * present
+            rows = rows + convolution(rows).relu()
+        return rows.permute(0, 2, 3, 1).squeeze(1)
+
+
+class Ngrams(nn.Module):
+    """Logistic regression on hashed pieces and pairs of pieces."""
+
+    BUCKETS = 1 << 20
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.Embedding(COUNT + self.BUCKETS, 4, sparse=True)  # one for each surface, and a shared one
+        self.bias = nn.Parameter(torch.full((3,), -2.0))
+        nn.init.zeros_(self.weights.weight)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Returns the logits of the only stage."""
+        pairs = COUNT + (ids[:, :-1] * 1_000_003 + ids[:, 1:]) % self.BUCKETS
+        present = torch.cat([ids, ids[:, 1:]], 1) != PAD
+        total = (self.weights(torch.cat([ids.clamp(min=0), pairs], 1)) * present.unsqueeze(-1)).sum(1)
+        logits: Tensor = 3 * (total[:, :3] + total[:, 3:]) + self.bias
+        return logits.unsqueeze(0)

@@ -1,0 +1,40 @@
+"""Writes a network in the integer form that the Go package network loads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .designs import WIDTH, Head, Network
+from .vocabulary import COUNT
+
+_EMBEDDING, _ROW, _WEIGHT = 32, 256, 1024  # units in 1.0
+
+
+@torch.no_grad()
+def weights(network: Network, screen_at: Sequence[float], reader_at: Sequence[float], slope: float = 1) -> bytes:
+    """Returns the file. On each surface the given logits become 0, and the reader's are then scaled by slope."""
+    network.eval()
+    parts = [_integers(network.embedding(torch.arange(COUNT)), _EMBEDDING, "i1")]
+    parts += [_layer(layer) for layer in network.convolutions if isinstance(layer, nn.Conv2d)]
+    return b"".join([*parts, _head(network.screen, screen_at, 1), _head(network.reader, reader_at, slope)])
+
+
+def _layer(layer: nn.Linear | nn.Conv2d) -> bytes:
+    assert layer.bias is not None
+    taps = layer.weight.reshape(WIDTH, WIDTH // 2, 2, -1).permute(3, 1, 0, 2)  # tap, input pair, output, input
+    return _integers(layer.bias, _ROW * _WEIGHT, "<i4") + _integers(taps, _WEIGHT, "<i2")
+
+
+def _head(head: Head, zero_at: Sequence[float], slope: float) -> bytes:
+    bias = (head.output.bias - torch.tensor(zero_at)) * slope
+    output = _integers(bias, _ROW * _WEIGHT, "<i4") + _integers(head.output.weight * slope, _WEIGHT, "<i2")
+    return _layer(head.hidden) + output
+
+
+def _integers(values: Tensor, unit: int, kind: str) -> bytes:
+    scaled = (values * unit).round().numpy()
+    if not np.abs(scaled).max() <= np.iinfo(np.dtype(kind)).max:
+        raise OverflowError(f"a weight of {values.abs().max()} does not fit the type {kind}")
+    return scaled.astype(kind).tobytes()
