@@ -14,12 +14,12 @@ import (
 )
 
 var replies = map[string]string{
-	`{"events":[{"eventAction":"registration","eventDate":"2020-03-04T05:06:07.89+02:00"}]}`:                                       "2020-03-04",
-	`{"events":[{"eventAction":"Registration","eventDate":"2020-03-04 05:06:07"}]}`:                                                "2020-03-04",
+	`{"events":[{"eventAction":"registration","eventDate":"2020-03-04T05:06:07.89+02:00"}]}`:                                         "2020-03-04",
+	`{"events":[{"eventAction":"Registration","eventDate":"2020-03-04 05:06:07"}]}`:                                                  "2020-03-04",
 	`{"events":[{"eventAction":"reregistration","eventDate":"2026-01-01"},{"eventAction":"registration","eventDate":"2001-01-01"}]}`: "2026-01-01",
-	`{"events":[{"eventAction":"registration","eventDate":"1970-01-01T00:00:00Z"}]}`:                                               ErrNoDate.Error(),
-	`{"events":[{"eventAction":"expiration","eventDate":"2030-01-01T00:00:00Z"}]}`:                                                 ErrNoDate.Error(),
-	`{"events":[{"eventAction":"registration","eventDate":"old"}]}`:                                                                "not a date",
+	`{"events":[{"eventAction":"registration","eventDate":"1970-01-01T00:00:00Z"}]}`:                                                 ErrNoDate.Error(),
+	`{"events":[{"eventAction":"expiration","eventDate":"2030-01-01T00:00:00Z"}]}`:                                                   ErrNoDate.Error(),
+	`{"events":[{"eventAction":"registration","eventDate":"old"}]}`:                                                                  "not a date",
 	`{"errorCode":404}`: "not a domain record",
 }
 
