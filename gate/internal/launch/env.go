@@ -7,6 +7,7 @@ import (
 
 // Names are matched in upper case, since npm and Windows ignore case.
 var (
+	variableName     = regexp.MustCompile(`^[\w.@:/() -]+$`)
 	registryVariable = regexp.MustCompile(`^((P?NPM|YARN|BUN|COREPACK)_.*REGISTRY.*|(UV|PIP)_.*(INDEX|FIND_LINKS).*)$`)
 	// These configure a launcher, load code into a runtime, or move the files that do either.
 	loaderVariable = regexp.MustCompile(`^((P?NPM_CONFIG|PNPM|YARN|BUN|COREPACK|UV|PIP|PIPX|LD|DYLD|BASH|XDG_CONFIG)_.*|PYTHON.*|` +
@@ -36,6 +37,8 @@ func (r *Result) environment(env []string) (unsafe []string) {
 		switch {
 		case !readable:
 			r.problem(UnsafeEnvironment, "the environment comes in part from a file or a value that the gate does not read")
+		case !variableName.MatchString(upper):
+			r.problem(UnsafeEnvironment, "a variable's name is not plain")
 		case harmlessVariable.MatchString(upper), harmlessValue[upper] != nil && harmlessValue[upper].MatchString(value):
 			continue
 		case registryVariable.MatchString(upper):

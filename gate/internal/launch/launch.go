@@ -126,8 +126,12 @@ func (r *Result) command(args []string, depth int) {
 		r.command(args, depth+1)
 	case name == "env":
 		n := slices.IndexFunc(args, func(a string) bool { return !strings.Contains(a, "=") || strings.HasPrefix(a, "-") })
-		r.environment(args[:max(n, 0)])
-		r.command(args[max(n, 0):], depth+1)
+		variables, command := args[:max(n, 0)], args[max(n, 0):]
+		if slices.ContainsFunc(variables, splits) {
+			r.problem(NotUnderstood, "an unquoted variable may give env another command")
+		}
+		r.environment(variables)
+		r.command(command, depth+1)
 	case name == bridge:
 		r.bridge(args)
 	default:

@@ -49,6 +49,8 @@ func (r *Result) launcher(name string, args []string, depth int) {
 	case slices.Contains(runners, runs), strings.HasPrefix(runs, "python3"):
 		r.problem(NotUnderstood, shown(program(runs), "the package")+" runs other code, which the gate cannot check")
 		r.urls(c.args)
+	case strings.Contains(runs, bridge), strings.Contains(runs, "mcp-proxy"): // their forks
+		r.urls(c.args)
 	}
 	r.nested(c.args, runs, depth)
 }
@@ -179,7 +181,7 @@ func (r *Result) nested(args []string, runs string, depth int) {
 func (r *Result) bridge(args []string) {
 	var rest []string
 	for i := 0; i < len(args); i++ {
-		if args[i] == "--header" {
+		if args[i] == "--header" && i+1 < len(args) && !splits(args[i+1]) {
 			i++
 		} else {
 			rest = append(rest, args[i])

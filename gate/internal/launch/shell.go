@@ -124,6 +124,11 @@ func assignment(a *syntax.Assign) string {
 // package or host, so it is harmless only where nothing is decided.
 const expansion = "${?!}"
 
+// splitting is an expansion outside quotes, which can turn one word into several.
+const splitting = expansion + "*"
+
+func splits(word string) bool { return strings.Contains(word, splitting) }
+
 func texts(words []*syntax.Word) []string {
 	out := make([]string, len(words))
 	for i, w := range words {
@@ -134,20 +139,27 @@ func texts(words []*syntax.Word) []string {
 
 // text removes a word's quotes. The library's expansion is not used, since it
 // would replace a variable with nothing where we need to know of it.
-func text(w *syntax.Word) string { return partsText(w.Parts, bareEscape) }
+func text(w *syntax.Word) string { return partsText(w.Parts, false) }
 
-func partsText(parts []syntax.WordPart, escape *regexp.Regexp) string {
+func partsText(parts []syntax.WordPart, quoted bool) string {
+	escape, unknown := bareEscape, splitting
+	if quoted {
+		escape, unknown = quotedEscape, expansion
+	}
 	var b strings.Builder
 	for _, part := range parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
 			b.WriteString(escape.ReplaceAllString(p.Value, "$1"))
+			if !quoted && strings.Contains(p.Value, "{") { // {a,b} is two words
+				b.WriteString(splitting)
+			}
 		case *syntax.SglQuoted:
 			b.WriteString(p.Value)
 		case *syntax.DblQuoted:
-			b.WriteString(partsText(p.Parts, quotedEscape))
+			b.WriteString(partsText(p.Parts, true))
 		default:
-			b.WriteString(expansion)
+			b.WriteString(unknown)
 		}
 	}
 	return b.String()

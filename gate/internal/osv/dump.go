@@ -111,13 +111,25 @@ func (d *Dump) loadPath(root string) error {
 		if strings.EqualFold(filepath.Ext(name), ".zip") {
 			return d.loadZip(name, info.ModTime())
 		}
-		files = append(files, file{name, info.ModTime(), func() (io.ReadCloser, error) { return os.Open(name) }})
+		files = append(files, file{name, info.ModTime(), func() (io.ReadCloser, error) { return openText(name) }})
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return d.loadFiles(len(files), func(i int) (file, bool) { return files[i], true })
+}
+
+// openText is for a loose record, which an editor may have saved. Those in a zip are OSV's own UTF-8.
+func openText(name string) (io.ReadCloser, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{textfile.NewReader(f), f}, nil
 }
 
 // hidden also covers the ._NAME.json files that macOS adds to archives.
@@ -168,7 +180,7 @@ func (d *Dump) loadFile(f file, buf *bytes.Buffer) error {
 	}
 	defer func() { _ = r.Close() }()
 	buf.Reset()
-	if _, err := buf.ReadFrom(io.LimitReader(textfile.NewReader(r), maxRecordSize+1)); err != nil {
+	if _, err := buf.ReadFrom(io.LimitReader(r, maxRecordSize+1)); err != nil {
 		return err
 	}
 	if buf.Len() > maxRecordSize {
