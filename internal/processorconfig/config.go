@@ -90,15 +90,18 @@ func Default() *Config {
 	}
 }
 
+// A number without a unit is read as nanoseconds.
+const needsUnit = " must be at least 1ms, and needs a unit, as in 2s"
+
 // Validate checks the top-level keys. The Collector calls the Validate of each section itself.
 func (c *Config) Validate() error {
 	switch {
 	case len(c.Surfaces) == 0:
 		return errors.New("surfaces must list at least one of argument, result and description")
-	case c.Timeout <= 0:
-		return errors.New("timeout must be above zero")
-	case c.LocalTimeout <= 0:
-		return errors.New("local_timeout must be above zero")
+	case c.Timeout < time.Millisecond:
+		return errors.New("timeout" + needsUnit)
+	case c.LocalTimeout < time.Millisecond:
+		return errors.New("local_timeout" + needsUnit)
 	case !c.Local.Enabled && !c.Sedata.HasValue() && !c.TEI.HasValue():
 		return errors.New("local::enabled is false and there is no sedata or tei section, so nothing would be checked")
 	}
@@ -138,8 +141,8 @@ func validateClient(c confighttp.ClientConfig) error {
 	if err := httpapi.ValidateURL(c.Endpoint); err != nil {
 		return fmt.Errorf("endpoint %w", err)
 	}
-	if c.Timeout < 0 {
-		return errors.New("timeout must not be negative")
+	if c.Timeout != 0 && c.Timeout < time.Millisecond {
+		return errors.New("timeout" + needsUnit)
 	}
 	return nil
 }

@@ -25,12 +25,16 @@ func (u *Upstream) Input() (text string, cut bool) {
 }
 
 func (u *Upstream) failedOpen() bool {
-	return u.Source == attrs.SourceMiddleware && !u.Success && !u.Flagged
+	return u.Source == attrs.SourceMiddleware && !u.Success && !u.Flagged &&
+		!strings.HasPrefix(u.FailedBy, attrs.SourceCollector+"/")
 }
 
 // Merge returns the attributes of a span that arrived with u and that the
 // Collector judged as own. It only ever adds suspicion.
 func (u *Upstream) Merge(own *attrs.Record, policy safety.ContentPolicy) attrs.Record {
+	if u.Skipped == attrs.SkippedNoChecker && own.Skipped != "" {
+		return u.Record // the call had text, though the span does not show it
+	}
 	if !u.Present {
 		return *own
 	}

@@ -49,7 +49,7 @@ func Read(m pcommon.Map) Upstream {
 		u.Present = u.Present || key == attrs.Flagged || key == attrs.Success || key == attrs.LatencyMS || key == attrs.Content
 	}
 	if !u.Present && (u.Source == "" || u.Skipped != "") {
-		return Upstream{}
+		return Upstream{Record: attrs.Record{Skipped: u.Skipped}}
 	}
 	u.Present, u.Skipped = true, ""
 	u.Success = hasFlagged && hasSuccess && !failed

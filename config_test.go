@@ -1,0 +1,93 @@
+package mcpsafetyprocessor
+
+import (
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/consumer/consumertest"
+	"go.opentelemetry.io/collector/processor/processortest"
+
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/sedata"
+)
+
+func TestDefaultConfigUsesNoNetwork(t *testing.T) {
+	cfg, err := loadConfig("{}")
+	require.NoError(t, err)
+	assert.True(t, cfg.Local.Enabled)
+	assert.False(t, cfg.Sedata.HasValue())
+	assert.False(t, cfg.TEI.HasValue())
+}
+
+func TestEmptySedataSectionMeansTheHostedAPI(t *testing.T) {
+	cfg, err := loadConfig("sedata:")
+	require.NoError(t, err)
+	assert.Equal(t, sedata.DefaultEndpoint, cfg.Sedata.Get().Client.Endpoint)
+}
+
+func TestFullConfig(t *testing.T) {
+	text, err := os.ReadFile("testdata/config.yaml")
+	require.NoError(t, err)
+	cfg, err := loadConfig(string(text))
+	require.NoError(t, err)
+	assert.Equal(t, []safety.Surface{safety.SurfaceResult}, cfg.Surfaces)
+	assert.Equal(t, safety.ContentMasked, cfg.Content)
+	assert.Equal(t, "/body", cfg.Allow[0].Field)
+	assert.True(t, cfg.Local.Enabled, "keys that are left out keep their default")
+	assert.Equal(t, 1024, cfg.Limits.MaxBytes)
+	s, tei := cfg.Sedata.Get(), cfg.TEI.Get()
+	assert.Equal(t, time.Second, s.Client.Timeout)
+	assert.Equal(t, 8, s.Options.MaxConcurrent)
+	assert.Equal(t, time.Minute, s.Options.Cache.TTL)
+	assert.EqualValues(t, "first-key", s.APIKey)
+	assert.Equal(t, []string{"BAD"}, tei.Model.FlagLabels)
+
+	printed := confmap.New()
+	require.NoError(t, printed.Marshal(cfg))
+	assert.NotContains(t, fmt.Sprintf("%v %+v", printed.ToStringMap(), s), "first-key")
+}
+
+func TestBadConfigNamesTheKey(t *testing.T) {
+	const tei = `tei: {endpoint: "http://127.0.0.1:1", `
+	for config, want := range map[string]string{
+		"surface: [result]":       "surface",
+		"surfaces: []":            "surfaces must",
+		"surfaces: [answer]":      "surfaces[0]",
+		"content: all":            "'content' unknown content policy",
+		"timeout: 0s":             "timeout must",
+		"timeout: 2":              "timeout",
+		"local_timeout: -1s":      "local_timeout must",
+		"local: {enabled: false}": "local::enabled",
+		"local: {threshold: 2}":   "local: threshold",
+		"local: {rules: [{id: mine, pattern: \"(\"}]}":         "pattern",
+		"limits: {max_bytes: -1}":                              "limits: max_bytes",
+		"allow: [{threshold: 0.5}]":                            "allow[0]",
+		"attributes: {result: [\"\"]}":                         "attributes: result[0]",
+		"attributes: {match: [{value: x}]}":                    "attributes: match[0]",
+		"attributes: {arguments: [mcp.safety_check.evidence]}": "attributes: arguments[0]",
+		"sedata: {endpoint: api.example.com}":                  "sedata: endpoint",
+		"sedata: {apikey: x}":                                  "apikey",
+		"sedata: {max_concurrent: -1}":                         "max_concurrent",
+		"tei: {}":                                              "tei: endpoint",
+		tei + "timeout: -1s}":                                  "tei: timeout",
+		tei + "window_bytes: 1}":                               "window_bytes",
+	} {
+		_, err := loadConfig(config)
+		assert.ErrorContains(t, err, want, config)
+	}
+}
+
+func TestBadClientFailsAtStart(t *testing.T) {
+	cfg, err := loadConfig(`tei: {endpoint: "https://127.0.0.1:1", tls: {ca_file: missing.pem}}`)
+	require.NoError(t, err)
+	p, err := NewFactory().CreateTraces(t.Context(), processortest.NewNopSettings(typ), cfg, consumertest.NewNop())
+	require.NoError(t, err)
+	assert.ErrorContains(t, p.Start(t.Context(), componenttest.NewNopHost()), "tei: failed to load TLS config")
+	assert.NoError(t, p.Shutdown(t.Context()))
+}
