@@ -1,8 +1,10 @@
 package middleware_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -20,6 +22,8 @@ import (
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/guard/guardtest"
 	"github.com/mcpsafety/mcpsafetyprocessor/middleware"
 	"github.com/mcpsafety/mcpsafetyprocessor/middleware/option"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety"
+	"github.com/mcpsafety/mcpsafetyprocessor/safety/local"
 )
 
 var sentences = strings.Split(`The harbour office opens at seven, and the first ferry leaves twenty minutes later.
@@ -50,42 +54,68 @@ func prose(seed int) string {
 }
 
 // BenchmarkCall times a clean call with 1 KiB of arguments, from the server's
-// middleware down to a typed handler and back. Each iteration makes the call on
+// middleware down to the handler and back. Each iteration makes the call on
 // a guarded and an unguarded server, so that both meet the same noise. Every
 // span is sampled and batched, and the metrics are aggregated.
 func BenchmarkCall(b *testing.B) {
-	guardServer := func(server *mcp.Server, handler mcp.ToolHandlerFor[note, summary], opts []option.Option) error {
-		mcp.AddTool(server, &mcp.Tool{Name: "t"}, handler)
-		return middleware.GuardServer(server, opts...)
+	rules, err := local.New(local.Config{RulesOnly: true})
+	require.NoError(b, err)
+	idle := guardtest.CheckerFunc(func(context.Context, safety.Input) (safety.Verdict, error) { return safety.Verdict{}, nil })
+	for _, bench := range []callBench{
+		{name: "GuardServer"},
+		{name: "GuardServer_raw_handler", raw: true},
+		{name: "SafetyCheck", wrap: true, opt: option.Parameter("text")},
+		{name: "GuardServer_1KiB_result", resultBytes: 1024},
+		{name: "GuardServer_hung_Collector", hung: true},
+		{name: "GuardServer_rules_only", opt: option.Detector(rules)},
+		{name: "GuardServer_idle_detector", opt: option.Detector(idle)},
+	} {
+		b.Run(bench.name, bench.run)
 	}
-	safetyCheck := func(server *mcp.Server, handler mcp.ToolHandlerFor[note, summary], opts []option.Option) error {
-		return middleware.SafetyCheck(server, &mcp.Tool{Name: "t"}, handler, append(opts, option.Parameter("text"))...)
-	}
-	discard := tracetest.NewNoopExporter()
-	b.Run("GuardServer", func(b *testing.B) { benchmarkCall(b, guardServer, 100, discard) })
-	b.Run("SafetyCheck", func(b *testing.B) { benchmarkCall(b, safetyCheck, 100, discard) })
-	b.Run("GuardServer/1KiB_result", func(b *testing.B) { benchmarkCall(b, guardServer, 1024, discard) })
-	b.Run("GuardServer/dead_Collector", func(b *testing.B) {
-		release := make(chan struct{})
-		hung := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
-		defer hung.Close()
-		defer close(release)
-		exporter, err := otlptracehttp.New(b.Context(), otlptracehttp.WithEndpointURL(hung.URL+"/v1/traces"))
-		require.NoError(b, err)
-		benchmarkCall(b, guardServer, 100, exporter)
-	})
 }
 
-func benchmarkCall(b *testing.B, add func(*mcp.Server, mcp.ToolHandlerFor[note, summary], []option.Option) error, resultBytes int, exporter sdktrace.SpanExporter) {
-	tracers := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithBatcher(exporter))
+type callBench struct {
+	name            string
+	wrap, raw, hung bool
+	opt             option.Option
+	resultBytes     int // zero means 100
+}
+
+func (c callBench) exporter(b *testing.B) sdktrace.SpanExporter {
+	if !c.hung {
+		return tracetest.NewNoopExporter()
+	}
+	ended := b.Context().Done()
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-ended
+	}))
+	b.Cleanup(collector.Close)
+	exporter, err := otlptracehttp.New(b.Context(), otlptracehttp.WithEndpointURL(collector.URL+"/v1/traces"))
+	require.NoError(b, err)
+	return exporter
+}
+
+func (c callBench) run(b *testing.B) {
+	tracers := sdktrace.NewTracerProvider(sdktrace.WithSampler(sdktrace.AlwaysSample()), sdktrace.WithBatcher(c.exporter(b)))
 	b.Cleanup(func() { _ = tracers.Shutdown(context.Background()) })
 	meters := sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewManualReader()))
 	handler := func(_ context.Context, _ *mcp.CallToolRequest, in note) (*mcp.CallToolResult, summary, error) {
-		return nil, summary{in.Text[:resultBytes]}, nil
+		return nil, summary{in.Text[:cmp.Or(c.resultBytes, 100)]}, nil
+	}
+	add := func(server *mcp.Server) { mcp.AddTool(server, &mcp.Tool{Name: "t"}, handler) }
+	if c.raw {
+		add = addRaw
 	}
 	plain, guarded := newServer(nil), newServer(nil)
-	mcp.AddTool(plain, &mcp.Tool{Name: "t"}, handler)
-	require.NoError(b, add(guarded, handler, []option.Option{option.TracerProvider(tracers), option.MeterProvider(meters)}))
+	add(plain)
+	opts := []option.Option{option.TracerProvider(tracers), option.MeterProvider(meters), c.opt}
+	if c.wrap {
+		require.NoError(b, middleware.SafetyCheck(guarded, &mcp.Tool{Name: "t"}, handler, opts...))
+	} else {
+		add(guarded)
+		require.NoError(b, middleware.GuardServer(guarded, opts...))
+	}
 
 	arguments := make([]json.RawMessage, 512)
 	for i := range arguments {
@@ -105,6 +135,19 @@ func benchmarkCall(b *testing.B, add func(*mcp.Server, mcp.ToolHandlerFor[note, 
 	b.ReportMetric(each(spent[0]), "unguarded-µs")
 	b.ReportMetric(each(spent[1]), "guarded-µs")
 	b.ReportMetric(each(spent[1]-spent[0]), "added-µs")
+}
+
+// addRaw adds a tool without the SDK's schema validation, whose allocations keep the
+// garbage collector busy and the caches cold for the guard too.
+func addRaw(server *mcp.Server) {
+	tool := &mcp.Tool{Name: "t", InputSchema: json.RawMessage(`{"type":"object"}`)}
+	server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var in note
+		if err := json.Unmarshal(req.Params.Arguments, &in); err != nil {
+			return nil, err
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: in.Text[:100]}}}, nil
+	})
 }
 
 // caller returns a function that enters the server where its transport would.
