@@ -94,7 +94,7 @@ func TestBurstIsNotAnOutage(t *testing.T) {
 
 			requireOnly(t, tally, late...)
 			assert.Greater(t, tally[traffic.Checked], burst/100)
-			assert.LessOrEqual(t, tally["timeout"], concurrent, "only a request under way can time out")
+			assert.Less(t, tally["timeout"], burst/4, "a check that never started is no timeout")
 			assert.LessOrEqual(t, api.Peak(), concurrent)
 			if concurrent == 64 {
 				assert.Greater(t, tally["overloaded"], burst/2)

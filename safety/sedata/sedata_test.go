@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var patient = remote.Options{Timeout: time.Minute}
 
-func start(t *testing.T, cfg sedata.Config) (*sedata.Checker, *fakeapi.Server) {
+func start(t testing.TB, cfg sedata.Config) (*sedata.Checker, *fakeapi.Server) {
 	api := fakeapi.NewSedata()
 	t.Cleanup(api.Close)
 	cfg.Endpoint = strings.TrimSuffix(api.URL, "security/safety-check")
