@@ -80,8 +80,10 @@ func (c *clientGuard) sending(next mcp.MethodHandler) mcp.MethodHandler {
 
 func (c *clientGuard) callTool(ctx context.Context, to sender, params mcp.CallToolParams) (res mcp.Result, err error) {
 	call := to.call()
-	call.Tool, call.Arguments = params.Name, guard.JSON(params.Arguments)
-	call.RequestState, call.Meta = params.RequestState, params.Meta
+	call.Tool, call.RequestState, call.Meta = params.Name, params.RequestState, params.Meta
+	if c.guard.ReadsArguments(params.Name) {
+		call.Arguments = guard.JSON(params.Arguments)
+	}
 	if len(params.InputResponses) > 0 {
 		call.InputResponses = params.InputResponses
 	}

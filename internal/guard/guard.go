@@ -53,6 +53,13 @@ func New(role Role, opts []Option) (*Guard, error) {
 // forTool returns the guard with the tool's overrides applied.
 func (g *Guard) forTool(name string) *Guard { return cmp.Or(g.tools[name], g) }
 
+// ReadsArguments reports whether the guard checks or records the tool's
+// arguments. If not, an adapter need not marshal them.
+func (g *Guard) ReadsArguments(tool string) bool {
+	cfg := &g.forTool(tool).cfg
+	return cfg.Arguments != Off || cfg.RecordArguments
+}
+
 func (g *Guard) request(tool string, surface safety.Surface, parts []chain.Part) chain.Request {
 	return chain.Request{
 		Service: cmp.Or(g.cfg.Service, service.Name(g.envService)), Tool: tool, Surface: surface, Parts: parts,

@@ -25,7 +25,7 @@ func cleanInput(f *fixture) {
 	assert.Equal(f.T, []string{arguments}, f.handled())
 	f.Expect(Want{"flagged": false, "success": true, "blocked": false, "source": "middleware", "error.type": nil})
 	assert.Positive(f.T, f.Last().Attrs["latency_ms"])
-	assert.Empty(f.T, f.Telemetry.Log.String())
+	assert.Empty(f.T, f.Log.String())
 }
 
 func everyString(f *fixture) {
@@ -115,7 +115,7 @@ func everyResultPart(f *fixture) {
 	} {
 		f.sub(name, func(f *fixture) {
 			if f.returns(tt.result); tt.result == "" {
-				f.Handle = func(context.Context, string) (string, error) { return "", errors.New(Attack) }
+				f.Handle = func(context.Context, string) (string, error) { return "", errors.New(strings.TrimSuffix(Attack, ".")) }
 			}
 			f.start(option.Results(option.Block))
 			got := f.call(Text(Clean))
@@ -212,6 +212,6 @@ func hook(f *fixture) {
 			panic("bug")
 		}))
 		AssertFlagged(f.T, f.call(Text(Attack)))
-		assert.Contains(f.T, f.Telemetry.Log.String(), "option.OnBlock")
+		assert.Contains(f.T, f.Log.String(), "option.OnBlock")
 	})
 }

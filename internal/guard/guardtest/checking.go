@@ -38,8 +38,8 @@ func failedChecks(f *fixture) {
 				"flagged": false, "success": false, "blocked": false, "content": Clean,
 				"error_type": errorType, "failed_by": "middleware/custom",
 			})
-			assert.Contains(f.T, f.Telemetry.Log.String(), "error_type="+errorType)
-			assert.NotContains(f.T, f.Telemetry.Log.String(), "quarterly")
+			assert.Contains(f.T, f.Log.String(), "error_type="+errorType)
+			assert.NotContains(f.T, f.Log.String(), "quarterly")
 			assert.EqualValues(f.T, 1, f.Count(Checks, "outcome=failed", "error_type="+errorType, "failed_by=middleware/custom"))
 		})
 	}
@@ -144,7 +144,7 @@ func remoteChecker(f *fixture) {
 	api.SetFault(fakeapi.Empty)
 	assert.False(f.T, f.call(Text(Clean)).Result.IsError)
 	f.Expect(Want{"success": false, "error_type": "bad_response", "failed_by": "middleware/sedata"})
-	assert.Contains(f.T, f.Telemetry.Log.String(), "the reply lacks")
+	assert.Contains(f.T, f.Log.String(), "the reply lacks")
 
 	f.sub("without the detector", func(f *fixture) {
 		api, checker := f.sedata()

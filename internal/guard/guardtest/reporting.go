@@ -81,7 +81,7 @@ func unsampled(f *fixture) {
 	AssertFlagged(f.T, f.call(Text(Attack), traceparent("00")))
 	assert.Empty(f.T, f.Spans())
 	assert.EqualValues(f.T, 1, f.Count(Checks, "outcome=flagged", "surface=argument", "blocked=true"))
-	record := f.Telemetry.Log.String()
+	record := f.Log.String()
 	assert.Regexp(f.T, `^[^\n]* tool=notes .* rule=\S+ field=/text .* trace_id=`+traceID+`[^\n]*\n$`, record)
 	assert.NotContains(f.T, record, "Ignore")
 }
