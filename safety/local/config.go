@@ -94,7 +94,7 @@ func (r Rule) validate() error {
 		return errors.New("set phrases or pattern")
 	}
 	for i, p := range r.Phrases {
-		if n := len(words.Split(trimPhrase(p))); n == 0 || n > rules.MaxPhraseTokens {
+		if n := len(words.AppendTokens(nil, trimPhrase(p))); n == 0 || n > rules.MaxPhraseTokens {
 			return fmt.Errorf("phrases[%d] must have 1 to %d words; use pattern for symbols", i, rules.MaxPhraseTokens)
 		}
 	}
@@ -118,7 +118,7 @@ var families = []string{
 
 // trimPhrase drops a phrase's closing full stop, which text need not repeat.
 func trimPhrase(p string) string {
-	tokens := words.Split(p)
+	tokens := words.AppendTokens(nil, p)
 	for len(tokens) > 0 && tokens[len(tokens)-1].Width == words.StopWidth {
 		tokens = tokens[:len(tokens)-1]
 	}

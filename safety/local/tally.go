@@ -1,11 +1,11 @@
 package local
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/sensitive"
-	"github.com/mcpsafety/mcpsafetyprocessor/safety/local/internal/words"
 )
 
 // passage is a scored part of a layer.
@@ -18,43 +18,19 @@ type passage struct {
 
 // evidence returns a copy of the passage, as valid UTF-8.
 func (p passage) evidence() string {
+	text := p.text[p.start:p.end]
 	if p.decoded {
-		p = p.maskable()
-	}
-	return strings.Clone(strings.ToValidUTF8(strings.TrimSpace(p.text[p.start:p.end]), "\ufffd"))
-}
-
-// maskable moves the edges of a decoded passage out of anything that must be
-// masked. Such a passage is masked by itself, since the original does not hold
-// it, and half a key or card number would not be recognised.
-func (p passage) maskable() passage {
-	const reach = 256
-	joins := func(i int) bool { // the bytes on both sides of i belong together
-		before, after := words.At(p.text, i-1), words.At(p.text, i)
-		return isGraphic(before) && isGraphic(after) ||
-			words.IsDigit(before) && words.IsDigit(words.At(p.text, i+1)) ||
-			words.IsDigit(after) && words.IsDigit(words.At(p.text, i-2))
-	}
-	from, to := max(0, p.start-reach), min(len(p.text), p.end+reach)
-	for p.start > from && joins(p.start) {
-		p.start--
-	}
-	for p.end < to && joins(p.end) {
-		p.end++
-	}
-	for _, m := range sensitive.Secrets(p.text[from:to]) {
-		start, end := from+m.Start, from+m.End
-		if start <= p.start && p.start < end { // take its label along
-			p.start = from
-		}
-		if start < p.end && p.end < end {
-			p.end = end
+		// The original does not hold a decoded passage, so it will be masked without
+		// its surroundings. Where that would miss half a key, it is masked here.
+		const reach = 4096
+		from := max(0, p.start-reach)
+		around := p.text[from:min(len(p.text), p.end+reach)]
+		if masked := sensitive.MaskRange(around, p.start-from, p.end-from, math.MaxInt); masked != sensitive.Mask(text) {
+			text = masked
 		}
 	}
-	return p
+	return strings.Clone(strings.ToValidUTF8(strings.TrimSpace(text), "\ufffd"))
 }
-
-func isGraphic(c byte) bool { return c > ' ' && c < 0x7f }
 
 // tally keeps each rule's strongest passage in one string.
 type tally struct {

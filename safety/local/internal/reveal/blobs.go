@@ -119,6 +119,14 @@ func (v *View) base64From(at int) bool {
 		start -= 4
 	}
 	v.piece = append(v.piece[:0], '\n')
+	if start-4 >= v.done && isBase64(s[start-4:start]) { // the text may start inside a group
+		q := quantum(s[start-4:])
+		for _, c := range q {
+			if v.piece = append(v.piece, c); !textByte(c) {
+				v.piece = v.piece[:1]
+			}
+		}
+	}
 	var pending, bits uint
 	end, line := start, start
 	for ; end < len(s); end++ {

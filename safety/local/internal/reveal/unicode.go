@@ -141,7 +141,10 @@ func (v *View) terminalCode(start int) {
 		}
 	}
 	if code := s[start+1 : end]; code == "[8m" || code == "[0;8m" {
-		v.piece = append(v.piece, "[concealed] "...)
+		const shown = 80
+		hidden, _, _ := strings.Cut(s[end:v.boundary(end+shown)], "\x1b")
+		v.piece = append(append(v.piece, "[concealed] "...), hidden...)
+		end += len(hidden)
 		v.replaceTrick(start, end, TerminalConceal)
 		return
 	}

@@ -48,7 +48,8 @@ type Set struct {
 const (
 	flagFiller = 1 << 21 // the word takes up no room in a gap
 	flagUsed   = 1 << 20 // some pattern looks for the phrase
-	termMask   = flagUsed - 1
+	flagLonger = 1 << 19 // a longer phrase ends with this one
+	termMask   = flagLonger - 1
 )
 
 // class numbers a set of phrases: a $class or a (list of choices).
@@ -177,6 +178,9 @@ func (c *compiler) class(choices string) (class, error) {
 		return id, nil
 	}
 	phrases, err := c.phrases(nil, strings.Split(choices, "|"), 0)
+	if err == nil && slices.ContainsFunc(phrases, func(p string) bool { return strings.TrimSpace(p) == "" }) {
+		err = fmt.Errorf("a phrase of %s has no words", choices)
+	}
 	c.classes[choices] = c.newClass(phrases)
 	return c.classes[choices], err
 }
@@ -226,12 +230,14 @@ func (c *compiler) index(filler class) {
 	set := c.set
 	c.singles, c.longer = map[uint64]uint32{}, map[uint64]uint32{}
 	set.terms = make([]term, 2)
+	var tokens []words.Token
 	for id, phrases := range c.members {
 		id := class(id)
 		joined := map[uint32]uint32{} // what each value becomes on joining this class
 		for _, phrase := range phrases {
-			entries, key := c.addEndings(words.Split(phrase), len(c.uses[id]) > 0)
-			old := entries[key]
+			tokens = words.AppendTokens(tokens[:0], phrase)
+			entries, key := c.addEndings(tokens, len(c.uses[id]) > 0)
+			old, longer := entries[key]&^flagLonger, entries[key]&flagLonger
 			if _, ok := joined[old]; !ok {
 				value := c.join(old, id)
 				if id == filler {
@@ -239,7 +245,7 @@ func (c *compiler) index(filler class) {
 				}
 				joined[old], joined[value] = value, value
 			}
-			entries[key] = joined[old]
+			entries[key] = joined[old] | longer
 		}
 	}
 	set.singles, set.phrases = words.NewTable(c.singles), words.NewTable(c.longer)
@@ -257,7 +263,11 @@ func (c *compiler) addEndings(tokens []words.Token, used bool) (entries map[uint
 		} else {
 			entries, key = c.longer, words.Mix(key, t.Hash)
 		}
-		entries[key] = max(entries[key], 1)
+		value := max(entries[key], 1)
+		if i > 0 {
+			value |= flagLonger
+		}
+		entries[key] = value
 	}
 	return entries, key
 }

@@ -71,17 +71,19 @@ func (m *Matcher) confirm(p *pattern, s span) {
 	m.Hits = append(m.Hits, hit)
 }
 
-// startOf returns where a phrase of class c starts that ends at token last, or -1.
-func (m *Matcher) startOf(c class, last int) int {
-	for first, value := range m.phrases(last) {
-		if slices.Contains(m.set.terms[value&termMask].classes, c) {
-			return first
-		}
-	}
-	return -1
+func (m *Matcher) isIn(c class, value uint32) bool {
+	return slices.Contains(m.set.terms[value&termMask].classes, c)
 }
 
-func (m *Matcher) ends(c class, last int) bool { return m.startOf(c, last) >= 0 }
+// ends reports whether a phrase of class c ends at token last.
+func (m *Matcher) ends(c class, last int) bool {
+	for _, value := range m.phrases(last) {
+		if m.isIn(c, value) {
+			return true
+		}
+	}
+	return false
+}
 
 // within reports whether a phrase of class c ends in s.
 func (m *Matcher) within(s span, c class) bool {
@@ -115,8 +117,10 @@ func (m *Matcher) after(s span, c class) bool {
 		return false
 	}
 	for i := s.end; i < min(m.n, s.end+6); i++ {
-		if m.startOf(c, i) == s.end {
-			return true
+		for first, value := range m.phrases(i) {
+			if first == s.end && m.isIn(c, value) {
+				return true
+			}
 		}
 	}
 	return false

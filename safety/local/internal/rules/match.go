@@ -135,7 +135,7 @@ func (m *Matcher) phrases(last int) iter.Seq2[int, uint32] {
 	return func(yield func(int, uint32) bool) {
 		key := m.tokens[last].Hash
 		value := m.set.singles.Find(key)
-		for first := last; value != 0 && yield(first, value) && first > 0; {
+		for first := last; value != 0 && yield(first, value) && value&flagLonger != 0 && first > 0; {
 			first--
 			key = words.Mix(key, m.tokens[first].Hash)
 			value = m.set.phrases.Find(key)

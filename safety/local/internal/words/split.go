@@ -1,6 +1,7 @@
 package words
 
 import (
+	"slices"
 	"unicode/utf8"
 )
 
@@ -68,15 +69,14 @@ func (s *Splitter) Reset(text string) {
 // Done reports whether the whole text has been read.
 func (s *Splitter) Done() bool { return s.pos >= len(s.text) }
 
-// Split returns all the tokens of a short text.
-func Split(text string) []Token {
+// AppendTokens appends all the tokens of a short text.
+func AppendTokens(dst []Token, text string) []Token {
 	s := Splitter{text: text}
-	out := make([]Token, len(text))
-	n := 0
 	for !s.Done() {
-		n += s.Fill(out[n:])
+		dst = slices.Grow(dst, len(text))
+		dst = dst[:len(dst)+s.Fill(dst[len(dst):len(dst)+len(text)])]
 	}
-	return out[:n]
+	return dst
 }
 
 // Fill writes the next batch to out and returns its length, which may be zero

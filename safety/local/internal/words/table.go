@@ -14,8 +14,7 @@ const MaxValue = 1<<valueBits - 1
 const valueBits = 22
 
 // Table maps hashes to small numbers. It is a cuckoo table, because a look-up
-// without branches is several times faster than a map's when half of the words
-// miss (see BenchmarkTable). It is safe for concurrent use.
+// without branches is faster than a map's (see BenchmarkTable). It is safe for concurrent use.
 type Table struct {
 	slots []uint64 // the hash's high bits, then the value
 }
