@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net"
 	"strings"
 	"syscall"
 	"testing"
@@ -65,9 +66,14 @@ func TestGate(t *testing.T) {
 	}
 }
 
-// The demo must use none of the user's own telemetry settings or safety API,
-// and must leave no child behind.
+// The demo must need none of the usual ports, use none of the user's own
+// telemetry settings or safety API, and leave no child behind.
 func TestDemoKeepsToItself(t *testing.T) {
+	for _, port := range []string{"4317", "4318", "8888", "8889", "13133"} {
+		if l, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil { // otherwise it is taken already
+			t.Cleanup(func() { _ = l.Close() })
+		}
+	}
 	usersBackEnd := harness.StartSink(t)
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+usersBackEnd.HTTP)
 	t.Setenv("OTEL_TRACES_SAMPLER", "always_off")

@@ -124,7 +124,7 @@ func (p *Process) Await(ctx context.Context, what string, ready func() bool) err
 			}
 			return fmt.Errorf("%s exited (%s) before %s:\n%s", p.Name(), p.cmd.ProcessState, what, p.Tail())
 		case <-ctx.Done():
-			return fmt.Errorf("%s: waiting for %s: %w\n%s", p.Name(), what, ctx.Err(), p.Tail())
+			return fmt.Errorf("%s: waiting until %s: %w\n%s", p.Name(), what, ctx.Err(), p.Tail())
 		case <-time.After(pollEvery):
 		}
 	}
