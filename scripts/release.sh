@@ -23,7 +23,7 @@ trap 'exit 130' INT TERM
 mkdir -p "$stage/$name/bin" "$stage/$name/licenses/go"
 # shellcheck disable=SC2086 # a list of words
 cp $programs "$stage/$name/bin/"
-cp -R README.md LICENSE deploy docs "$stage/$name/"
+cp -R README.md LICENSE documentation.md deploy docs "$stage/$name/"
 
 # The programs contain other modules, whose licences must travel with them.
 copy_licenses() {

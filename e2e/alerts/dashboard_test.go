@@ -26,8 +26,10 @@ processors:
 var grafana = strings.NewReplacer("$service", ".*", "$__range", "10m", "$__interval", "10s", "$__rate_interval", "10s")
 
 type dashboard struct {
-	Templating struct{ List []struct{ Type, Query string } }
-	Panels     []struct {
+	Templating struct {
+		List []struct{ Type, Query string }
+	}
+	Panels []struct {
 		Type, Title string
 		Targets     []struct{ Expr string }
 	}
