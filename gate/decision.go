@@ -3,8 +3,6 @@ package gate
 import (
 	"strings"
 	"time"
-
-	"github.com/mcpsafety/mcpsafetyprocessor/gate/internal/policy"
 )
 
 // Action is what to do about a server. Only [Allow] proceeds.
@@ -13,13 +11,13 @@ type Action string
 // The actions, from the least strict to the most.
 const (
 	// Allow: every target was checked, and nothing is known against it.
-	Allow Action = policy.Allow
+	Allow Action = "allow"
 	// Review: the gate cannot tell, and a person should look.
-	Review Action = policy.Review
+	Review Action = "review"
 	// Defer: the check failed. Put that right, or wait, and ask again.
-	Defer Action = policy.Defer
+	Defer Action = "defer"
 	// Deny: something is known against a target.
-	Deny Action = policy.Deny
+	Deny Action = "deny"
 )
 
 // Decision is the gate's answer. Its zero value allows nothing. It holds no

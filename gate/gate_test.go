@@ -70,17 +70,17 @@ func TestEachStateWithItsActionRecordAndSpan(t *testing.T) {
 		attempts  int32
 		errorType any
 	}{
-		{"no_known_finding", "allow", 1, nil},
-		{"finding", "deny", 1, nil},
-		{"unknown", "review", 1, "unknown"},
-		{"partial", "review", 1, "unknown"},
-		{"stale", "review", 1, "unknown"},
-		{"auth_failure", "defer", 1, "auth"},
-		{"payment_required", "defer", 1, "auth"},
-		{"upstream_failure", "defer", 3, "unavailable"},
-		{"malformed", "defer", 1, "bad_response"},
-		{"missing", "defer", 1, "unknown"},
-		{"gate_internal_exception", "defer", 1, "internal"},
+		{gate.StateNoKnownFinding, gate.Allow, 1, nil},
+		{gate.StateFinding, gate.Deny, 1, nil},
+		{gate.StateUnknown, gate.Review, 1, "unknown"},
+		{gate.StatePartial, gate.Review, 1, "unknown"},
+		{gate.StateStale, gate.Review, 1, "unknown"},
+		{gate.StateAuthFailure, gate.Defer, 1, "auth"},
+		{gate.StatePaymentRequired, gate.Defer, 1, "auth"},
+		{gate.StateUpstreamFailure, gate.Defer, 3, "unavailable"},
+		{gate.StateMalformed, gate.Defer, 1, "bad_response"},
+		{gate.StateMissing, gate.Defer, 1, "unknown"},
+		{gate.StateInternalException, gate.Defer, 1, "internal"},
 	} {
 		t.Run(string(c.state), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -165,10 +165,27 @@ func TestWaiting(t *testing.T) {
 	}
 }
 
+const clean, late = "no_known_finding", "late"
+
+// scripted answers with each state in turn. Late is a clean answer after the attempt's time.
+func scripted(script []string) gate.Source {
+	var calls atomic.Int32
+	return sourceFunc(func(context.Context, gate.Target) gate.Assessment {
+		step := script[calls.Add(1)-1]
+		switch step {
+		case "panic":
+			panic(step)
+		case late:
+			time.Sleep(9 * time.Second)
+			step = clean
+		}
+		return gate.Assessment{State: gate.State(step)}
+	})
+}
+
 // TestOnlyACleanAnswerAllows gives sources random scripts of answers, panics and
 // hangs, and compares the gate with a plain reading of the policy.
 func TestOnlyACleanAnswerAllows(t *testing.T) {
-	const clean, late = "no_known_finding", "late"
 	failures := strings.Fields("finding unknown partial partial stale auth_failure payment_required upstream_failure upstream_failure " +
 		"malformed missing gate_internal_exception panic late unheard_of")
 	synctest.Test(t, func(t *testing.T) {
@@ -192,19 +209,7 @@ func TestOnlyACleanAnswerAllows(t *testing.T) {
 				anyClean = anyClean || script[last] == clean
 				allPass = allPass && (script[last] == clean || script[last] == "partial")
 
-				var calls atomic.Int32
-				scripts = append(scripts, script)
-				sources = append(sources, sourceFunc(func(context.Context, gate.Target) gate.Assessment {
-					step := script[calls.Add(1)-1]
-					switch step {
-					case "panic":
-						panic(step)
-					case late:
-						time.Sleep(9 * time.Second)
-						step = clean
-					}
-					return gate.Assessment{State: gate.State(step)}
-				}))
+				scripts, sources = append(scripts, script), append(sources, scripted(script))
 			}
 			d := asking(sources...).Check(t.Context(), site)
 			require.Equal(t, anyClean && allPass, d.Err() == nil, "%v gave %s", scripts, summary(d))

@@ -48,28 +48,28 @@ type State string
 // The states, each with the action that it leads to.
 const (
 	// StateNoKnownFinding allows: the target was checked, and nothing was found.
-	StateNoKnownFinding State = policy.NoKnownFinding
+	StateNoKnownFinding State = "no_known_finding"
 	// StateFinding denies, whatever the finding's severity.
-	StateFinding State = policy.Finding
+	StateFinding State = "finding"
 	// StateUnknown asks for review: there is no usable verdict.
-	StateUnknown State = policy.Unknown
+	StateUnknown State = "unknown"
 	// StatePartial asks for review unless another source has a verdict: this
 	// source does not cover the target.
-	StatePartial State = policy.Partial
+	StatePartial State = "partial"
 	// StateStale asks for review: the source's data is too old.
-	StateStale State = policy.Stale
+	StateStale State = "stale"
 	// StateAuthFailure defers: the key is missing or was refused.
-	StateAuthFailure State = policy.AuthFailure
+	StateAuthFailure State = "auth_failure"
 	// StatePaymentRequired defers: the service wants to be paid.
-	StatePaymentRequired State = policy.PaymentRequired
+	StatePaymentRequired State = "payment_required"
 	// StateUpstreamFailure defers, after retries: a timeout, a network error, 429 or 5xx.
-	StateUpstreamFailure State = policy.UpstreamFailure
+	StateUpstreamFailure State = "upstream_failure"
 	// StateMalformed defers: the reply is not what the service's contract says.
-	StateMalformed State = policy.Malformed
+	StateMalformed State = "malformed"
 	// StateMissing defers: no target was named.
-	StateMissing State = policy.Missing
+	StateMissing State = "missing"
 	// StateInternalException defers: a panic, a cancelled check or anything unforeseen.
-	StateInternalException State = policy.InternalException
+	StateInternalException State = "gate_internal_exception"
 )
 
 // builtin makes a Source of our own, whose answers say more than an Assessment can.

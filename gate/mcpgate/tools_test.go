@@ -85,6 +85,17 @@ func TestTools(t *testing.T) {
 	}
 }
 
+func TestSchemasSuitTheTypeScriptClient(t *testing.T) {
+	list, err := connect(t, addTools(t, newServer(), reply(500, ""))).ListTools(t.Context(), nil)
+	require.NoError(t, err)
+	require.Len(t, list.Tools, 2)
+	for _, tool := range list.Tools {
+		schemas, err := json.Marshal([]any{tool.InputSchema, tool.OutputSchema})
+		require.NoError(t, err)
+		assert.NotContains(t, string(schemas), ":true", "it refuses a property whose schema is not an object")
+	}
+}
+
 func TestCallersShareNoKeyAndNoAnswer(t *testing.T) {
 	const callers = 50
 	var requests atomic.Int32

@@ -68,7 +68,7 @@ func TestImitations(t *testing.T) {
 
 		"@modelcontextprotocol/server-filesystem": `npm:@modelcontextprotocoll/server-filesystem npm:@model-context-protocol/server-filesystem
 			npm:modelcontextprotocol-server-filesystem`,
-		"@playwright/mcp":  "npm:@playwrigth/mcp npm:@p1aywright/mcp npm:@playright/mcp",
+		"@playwright/mcp":  "npm:@playwrigth/mcp npm:@p1aywright/mcp npm:@playwrigt/mcp",
 		"mcp-remote":       "npm:mcp-remot npm:mcp-remotes npm:mcp-remotee npm:mpc-remote npm:mcp_remote npm:mcp-rem0te",
 		"firecrawl-mcp":    "npm:firecraw-mcp npm:firecrawl-mpc",
 		"mcp-server-fetch": "pypi:mcp-server-fecth pypi:mcp-sever-fetch pypi:mcpserver-fetch pypi:mcp-server-fetc",

@@ -45,8 +45,12 @@ type Query struct {
 }
 
 // Risk is the service's report on a server or package.
+//
+// The reports are also tools' outputs. A field whose type the contract leaves
+// open needs a description, or its schema is a bare true, which the TypeScript
+// client refuses.
 type Risk struct {
-	Queried  any       `json:"queried"`
+	Queried  any       `json:"queried" jsonschema:"what was looked up"`
 	Domain   string    `json:"domain"`
 	Verdict  string    `json:"verdict"`
 	Findings []Finding `json:"findings"`
@@ -97,8 +101,8 @@ type Breach struct {
 	Found          *bool     `json:"found"`
 	SessionCount   int       `json:"session_count"`
 	Sessions       []Session `json:"sessions"`
-	Note           any       `json:"note,omitempty"`
-	ActionRequired any       `json:"action_required,omitempty"`
+	Note           any       `json:"note,omitempty" jsonschema:"the service's remark"`
+	ActionRequired any       `json:"action_required,omitempty" jsonschema:"what the service advises"`
 }
 
 // Session describes a stolen session. Fields outside the contract are dropped,
@@ -108,7 +112,7 @@ type Session struct {
 	Severity        string `json:"severity"`
 	ServiceCategory string `json:"service_category"`
 	ChannelSource   string `json:"channel_source"`
-	IngestedAt      any    `json:"ingested_at"`
+	IngestedAt      any    `json:"ingested_at" jsonschema:"when the service learned of it"`
 }
 
 // Breach makes one request. The report is nil unless the service sent one.

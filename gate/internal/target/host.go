@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
@@ -68,7 +69,7 @@ func NormalHost(host string) (string, error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return addr.WithZone("").Unmap().String(), nil
 	}
-	if len(host) > 1024 {
+	if len(host) > 1024 || !utf8.ValidString(host) {
 		return "", errHost
 	}
 	host, err := hostProfile.ToASCII(host)

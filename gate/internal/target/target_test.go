@@ -32,7 +32,7 @@ var spellings = map[string][]string{
 var invalid = []string{
 	"postmark-mcp", "postmark-mcp@1.0.16", "https://", "https:///SECRET", "ftp://example.com", "file:///SECRET", "//example.com",
 	`https://github.com\@example.com`, "https://exa mple.com", "https://example..com", "https://example.com..", "https://example.com:SECRET",
-	"https://${SECRET}/mcp", "http://2130706433", "http://0x7f.1", "http://0177.0.0.1", "http://127.1", "https://exam%70le.com", "https://a\x00b.com",
+	"https://${SECRET}/mcp", "http://2130706433", "http://0x7f.1", "http://0177.0.0.1", "http://127.1", "http://0\xd20", "https://exam%70le.com", "https://a\x00b.com",
 	"npm:", "npm:user/repo", "npm:git+https://SECRET@example.com/r.git", "npm:a@github:SECRET/r", "npm:a@file:../SECRET", "npm:./SECRET",
 	"npm:SECRET.tgz", "npm:a@SECRET.tgz", "npm:a@1 b", "npm:a;b", "npm:-y", "npm:a@npm:b@npm:c", "npm:a@.",
 	"pypi:", "pypi:a @ https://example.com/SECRET.whl", "pypi:a@SECRET", "pypi:SECRET.py", "pypi:a-1-py3-none-any.whl", "pypi:a>=1,b", "pypi:.",
