@@ -90,9 +90,10 @@ func TestJunkToolNamesHideNothing(t *testing.T) {
 
 func TestJunkServiceNamesHideNothing(t *testing.T) {
 	r := start(t, "")
+	pipelines := []*rig{r, startIn(t, r.telemetry, "second", ""), startIn(t, r.telemetry, "third", "")}
 	junk := func(verdict ...kv) {
 		for i := range 3000 {
-			r.run(batch(fmt.Sprint("junk", i), call(verdict...)))
+			pipelines[i%len(pipelines)].run(batch(fmt.Sprint("junk", i), call(verdict...)))
 		}
 	}
 	junk(upstreamClean)

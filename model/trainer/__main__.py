@@ -12,7 +12,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m trainer", description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder with train/*.jsonl")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=4000, help="batches in each run of training (default 4000)")
+    parser.add_argument("--steps", type=int, default=7000, help="batches to train on (default 7000)")
     parser.add_argument("--work", type=Path, default=Path("work"), help="for downloads and caches (default work)")
     parser.add_argument("--compare", action="store_true", help="print the table of designs, and change no file")
     args = parser.parse_args()
@@ -20,7 +20,7 @@ def main() -> int:
         parser.error(f"{args.corpus} has no folder train")
     if args.steps < 1:
         parser.error("--steps must be at least 1")
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.basicConfig(format="%(asctime)s %(processName)s %(message)s")
     logging.getLogger("trainer").setLevel(logging.INFO)
 
     from . import pipeline  # PyTorch takes seconds to import

@@ -23,12 +23,11 @@ from .sources import Trust
 log = logging.getLogger(__name__)
 
 BATCH = 128
-LR = TR = 0.004
 _MINE_AT = (0.15, 0.35, 0.55, 0.75)  # of the steps
 _MINED = 1500  # windows a round from the packages, and as many from the other sources
 
 # The share of the packages' windows that the screen passes, by surface. It sets the speed.
-SCREEN_PASSES = (0.03, 0.03, 0.04)
+SCREEN_PASSES = (0.03, 0.015, 0.04)
 
 
 @dataclass
@@ -52,8 +51,8 @@ class Trainer:
         sampler = self.sampler(fold)
         tables = [m.weight for m in model.modules() if isinstance(m, nn.Embedding)]
         dense = [p for p in model.parameters() if all(p is not table for table in tables)]
-        table_rate = TR if isinstance(model, Network) and model.embedding.pretrained is not None else 0.02
-        optimisers = [torch.optim.AdamW(dense, LR, weight_decay=0.1), torch.optim.SparseAdam(tables, table_rate)]
+        table_rate = 0.004 if isinstance(model, Network) and model.embedding.pretrained is not None else 0.02
+        optimisers = [torch.optim.AdamW(dense, 0.004, weight_decay=0.1), torch.optim.SparseAdam(tables, table_rate)]
         schedules = [
             torch.optim.lr_scheduler.LambdaLR(o, lambda step: min((step + 1) / 100, 1 - step / steps))
             for o in optimisers
@@ -77,7 +76,7 @@ class Trainer:
         model.eval()
 
     def _mine(self, network: Network, sampler: Sampler, fold: int | None) -> list[tuple[Ids, Trust]]:
-        path = self.work / "mining.bin"
+        path = self.work / f"mining-{fold}.bin"
         path.write_bytes(export.weights(network, screen_thresholds(network, sampler), (0, 0, 0)))
         packages = [g.without(fold) for g in self.data.packages]
         others = [g for g in sampler.groups[0] if not g.source.startswith("generated_")]

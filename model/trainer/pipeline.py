@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import math
+import multiprocessing
 import random
 import re
 import shutil
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # The mean false alarms over left-out public sources at which a score is 0.5, by surface.
 FALSE_ALARMS = (0.01, 0.003, 0.005)
+FOLD_STEPS = 0.45  # of the steps on all sources
 LEVELS = {"strict": 0.25, "default": 0.5, "lenient": 0.8}
 
 
@@ -45,29 +47,46 @@ def prepare(train: Path, work: Path, seed: int) -> Trainer:
 
 
 def release(trainer: Trainer, steps: int) -> str:
-    """Calibrates on left-out sources, trains on all, writes the Go package's files, and returns the figures."""
+    """Trains on all sources and on each fold, writes the Go package's files, and returns the left-out figures."""
+    runs = {None: steps} | dict.fromkeys(range(sources.FOLDS), math.ceil(steps * FOLD_STEPS))
+    workers = [multiprocessing.get_context("fork").Process(target=_train, args=(trainer, *run)) for run in runs.items()]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    if any(worker.exitcode for worker in workers):
+        raise ChildProcessError("a run of training failed")
+    return calibrate(trainer)
+
+
+def _train(trainer: Trainer, fold: int | None, steps: int) -> None:
+    torch.manual_seed(trainer.seed)
+    network = Network(trainer.pretrained)
+    trainer.fit(network, fold, steps)
+    torch.save(network.state_dict(), trainer.work / f"network-{fold}.pt")
+
+
+def _trained(trainer: Trainer, fold: int | None) -> tuple[Network, list[float]]:
+    network = Network(trainer.pretrained)
+    network.load_state_dict(torch.load(trainer.work / f"network-{fold}.pt"))
+    return network, fit.screen_thresholds(network, trainer.sampler(fold))
+
+
+def calibrate(trainer: Trainer) -> str:
+    """Sets the scale of the network trained on all sources from the folds' networks, and installs it."""
     scored = []
     for fold in range(sources.FOLDS):
-        path = trainer.work / f"fold{fold}.bin"
-        path.write_bytes(export.weights(*_train(trainer, fold, steps), (0, 0, 0)))
+        path = trainer.work / f"weights-{fold}.bin"
+        path.write_bytes(export.weights(*_trained(trainer, fold), (0, 0, 0)))
         scored += leftout.score(trainer.data, fold, leftout.in_go(trainer.bridge, path), most=50_000)
     results = leftout.merge(scored)
     zero_at = leftout.thresholds(results, FALSE_ALARMS)
     slope = leftout.slope(results, zero_at)
-    log.info("a score of 0.5 is at the logits %s, and the slope is %.3f", zero_at, slope)
-    network, screen_at = _train(trainer, None, steps)
+    log.info("a score of 0.5 is at the logits %s, and the slope is %.2f", zero_at, slope)
+    network, screen_at = _trained(trainer, None)
     _install(trainer, export.weights(network, screen_at, zero_at, slope))
     _write_parity(trainer, network, screen_at, zero_at, slope)
     return _report(results, zero_at, slope)
-
-
-def _train(trainer: Trainer, fold: int | None, steps: int) -> tuple[Network, list[float]]:
-    log.info("training %s", "on all sources" if fold is None else f"fold {fold + 1} of {sources.FOLDS}")
-    torch.manual_seed(trainer.seed)
-    network = Network(trainer.pretrained)
-    trainer.fit(network, fold, steps)
-    torch.save(network.state_dict(), trainer.work / f"{'all' if fold is None else f'fold{fold}'}.pt")
-    return network, fit.screen_thresholds(network, trainer.sampler(fold))
 
 
 def _install(trainer: Trainer, weights: bytes) -> None:

@@ -35,8 +35,8 @@ func (u use) plus(q quota, urgent bool) (use, bool) {
 
 // labels are the values of one series, in the order of [counter.keys].
 type labels struct {
-	service, tool string
-	rest          [4]string
+	processor, service, tool string
+	rest                     [4]string
 }
 
 // counter is an instrument and the series that it has.
@@ -50,7 +50,7 @@ type counter struct {
 }
 
 // admit returns the attributes to count l under.
-func (c *counter) admit(id attribute.KeyValue, l labels, urgent bool) metric.MeasurementOption {
+func (c *counter) admit(l labels, urgent bool) metric.MeasurementOption {
 	if option, ok := c.series[l]; ok {
 		return option
 	}
@@ -61,7 +61,7 @@ func (c *counter) admit(id attribute.KeyValue, l labels, urgent bool) metric.Mea
 			return option
 		}
 	}
-	kvs := []attribute.KeyValue{id, attribute.String("service", l.service)}
+	kvs := []attribute.KeyValue{attribute.String("processor", l.processor), attribute.String("service", l.service)}
 	if c.byTool {
 		kvs = append(kvs, attribute.String("tool", l.tool))
 	}

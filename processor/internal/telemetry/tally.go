@@ -93,7 +93,8 @@ func (y *Tally) Flush(ctx context.Context) {
 		if k.byTool {
 			k.tool = t.tools.admit(k.service, cmp.Or(content.Name(k.tool), "unknown"), k.urgent)
 		}
-		k.Add(ctx, n, k.admit(t.id, k.labels, k.urgent))
+		k.processor = t.id.Value.AsString()
+		k.Add(ctx, n, k.admit(k.labels, k.urgent))
 	}
 	for kind, f := range y.failures {
 		t.logFailures(kind, f)

@@ -5,7 +5,6 @@ package telemetry
 import (
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,12 +28,9 @@ type Telemetry struct {
 	bySource   map[string][]metric.RecordOption
 	categories []string
 
-	// mu guards the fields below, and what the counters hold.
-	mu       sync.Mutex
-	tools    tools
+	*counters
+	// failures is guarded by counters.mu.
 	failures map[failureKind]failures
-
-	checks, toolChecks, findings, skipped, truncated, exceptions, gate *counter
 }
 
 // New returns the telemetry of one processor, whose user has written rules.
@@ -43,24 +39,14 @@ func New(set processor.Settings, rules []local.Rule) (*Telemetry, error) {
 	if err != nil {
 		return nil, err
 	}
-	newCounter := func(c metric.Int64Counter, byTool bool, keys ...string) *counter {
-		return &counter{Int64Counter: c, byTool: byTool, keys: keys, series: map[labels]metric.MeasurementOption{}}
-	}
 	t := &Telemetry{
 		builder:    b,
 		logger:     set.Logger,
 		id:         attribute.String("processor", set.ID.String()),
 		bySource:   map[string][]metric.RecordOption{},
 		categories: slices.Clone(categories),
-		tools:      tools{named: map[[2]string]struct{}{}, byService: map[string]use{}},
+		counters:   countersOf(b),
 		failures:   map[failureKind]failures{},
-		checks:     newCounter(b.ProcessorMcpSafetyChecks, false, "source", "outcome", "failed_by", "error_type"),
-		toolChecks: newCounter(b.ProcessorMcpSafetyToolChecks, true, "flagged"),
-		findings:   newCounter(b.ProcessorMcpSafetyFindings, true, "category", "surface"),
-		skipped:    newCounter(b.ProcessorMcpSafetySkipped, false, "reason"),
-		truncated:  newCounter(b.ProcessorMcpSafetyTruncated, false),
-		exceptions: newCounter(b.ProcessorMcpSafetyExceptions, true),
-		gate:       newCounter(b.ProcessorMcpSafetyGateDecisions, false, "action"),
 	}
 	t.byID = []metric.RecordOption{t.with()}
 	for _, source := range append(slices.Clone(sources), other) {
