@@ -3,8 +3,10 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
 MODULES := . e2e bench
+VENV := $(CURDIR)/build/venv/dev
+FUZZTIME ?= 10s
 
-.PHONY: build collector commands demo test e2e kafka-test bench fuzz lint generate release clean
+.PHONY: build collector commands demo test e2e kafka-test bench fuzz lint lint-go lint-python model-test generate release clean
 
 build: commands collector
 
@@ -24,13 +26,30 @@ e2e: build
 	cd e2e && go test -count=1 -p 1 -timeout 40m ./...
 
 bench:
-	go test -run '^$$' -bench . -benchmem -p 1 ./...
-	cd bench && go test -run '^$$' -bench . -benchmem -timeout 30m ./...
+	go test -run '^$$' -bench . -benchmem $(BENCHFLAGS) -p 1 ./...
+	cd bench && go test -run '^$$' -bench . -benchmem $(BENCHFLAGS) -timeout 30m ./...
 
-lint:
-	for m in $(MODULES); do (cd $$m && go vet ./...) || exit 1; done
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
+
+lint: lint-go lint-python
+
+lint-go:
+	for m in $(MODULES); do (cd $$m && go vet -tags kafka ./...) || exit 1; done
 	go build -modfile=internal/tools/go.mod -o build/tools/ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 	for m in $(MODULES); do (cd $$m && $(CURDIR)/build/tools/golangci-lint run) || exit 1; done
+
+lint-python: $(VENV)/.installed
+	$(VENV)/bin/ruff check .
+	cd model && $(VENV)/bin/mypy
+
+model-test: $(VENV)/.installed
+	cd model && $(VENV)/bin/pytest -q
+
+$(VENV)/.installed: model/requirements-dev.txt
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
 
 generate:
 	go generate ./...

@@ -20,8 +20,6 @@ import (
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/jsonl"
 )
 
-func init() { commands = append(commands, newEvalCommand) }
-
 // The documented thresholds on either side of the default.
 const (
 	strictThreshold  = 0.25

@@ -17,8 +17,6 @@ import (
 
 const parallelServers = 4
 
-func init() { commands = append(commands, newGateCommand) }
-
 func newGateCommand() *cobra.Command {
 	var (
 		configs []string

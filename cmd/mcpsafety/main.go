@@ -16,9 +16,6 @@ import (
 	"github.com/mcpsafety/mcpsafetyprocessor/safety/local"
 )
 
-// commands holds the constructor of each subcommand; each file adds its own.
-var commands []func() *cobra.Command
-
 // exitCode ends the program with that status and no message.
 type exitCode int
 
@@ -44,9 +41,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(newScanCommand(), newEvalCommand(), newServeCommand(), newGateCommand(), newToolsCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -15,8 +15,6 @@ import (
 	"github.com/mcpsafety/mcpsafetyprocessor/safety"
 )
 
-func init() { commands = append(commands, newScanCommand) }
-
 type scanner struct {
 	cmd     *cobra.Command
 	chain   *chain.Chain

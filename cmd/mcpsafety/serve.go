@@ -15,8 +15,6 @@ import (
 // serveKeyVariable holds the key; a flag would show it in the process list.
 const serveKeyVariable = "MCPSAFETY_API_KEY"
 
-func init() { commands = append(commands, newServeCommand) }
-
 func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",

@@ -13,8 +13,6 @@ import (
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/version"
 )
 
-func init() { commands = append(commands, newToolsCommand) }
-
 func newToolsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "tools",
