@@ -86,7 +86,7 @@ var dialects = []dialect{
 		markers: []Marker{{"traceloop.span.kind", "tool"}},
 		keys: []key{
 			{name: "traceloop.entity.name", role: toolName},
-			{name: "traceloop.entity.input", role: argument, unwrap: inside("tool_name", "arguments")},
+			{name: "traceloop.entity.input", role: argument, unwrap: afterName("tool_name", "arguments")},
 			{name: "traceloop.entity.output", role: result},
 		},
 	},

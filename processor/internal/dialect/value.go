@@ -79,6 +79,29 @@ func inside(sign string, paths ...string) func(string) string {
 	}
 }
 
+// afterName unwraps key in an object that holds a name under sign, then key,
+// and nothing else. It is for an attribute that can also hold bare arguments,
+// whose keys the caller chooses.
+func afterName(sign, key string) func(string) string {
+	return func(envelope string) string {
+		if !strings.HasPrefix(envelope, "{") {
+			return envelope
+		}
+		text, named := envelope, false
+		gjson.Parse(envelope).ForEach(func(k, v gjson.Result) bool {
+			if !named {
+				named = k.Str == sign && v.Type == gjson.String && !strings.Contains(v.Str, " ")
+				return named
+			}
+			if rest := strings.TrimSpace(envelope[v.Index+len(v.Raw):]); k.Str == key && (rest == "}" || rest == "") {
+				text = v.Raw
+			}
+			return false
+		})
+		return text
+	}
+}
+
 // onlyPart unwraps a key of a list of GenAI messages that has just one part.
 func onlyPart(key string) func(string) string {
 	path := "0.parts.0." + key

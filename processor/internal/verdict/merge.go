@@ -44,9 +44,15 @@ func (u *Upstream) Merge(own *attrs.Record, policy safety.ContentPolicy) attrs.R
 	for _, name := range [...]*string{&r.Source, &r.Surface, &r.FlaggedBy, &r.FailedBy, &r.ErrorType, &r.DetectorVersion} {
 		*name = content.Cut(*name, content.MaxName)
 	}
+	if u.Source == attrs.SourceGate {
+		return r // the order of its reason codes means something
+	}
+	r.Categories = chain.Union(own.Categories, r.Categories...)
+	r.Rules = chain.Union(own.Rules, r.Rules...)
 	if own.Skipped != "" {
 		return r
 	}
+	r.DetectorVersion = cmp.Or(r.DetectorVersion, own.DetectorVersion)
 	if own.Flagged && !r.Flagged {
 		r.Flagged, r.DetectorVersion = true, own.DetectorVersion
 		r.Surface, r.Field, r.Evidence, r.Content, r.FlaggedBy = own.Surface, own.Field, own.Evidence, own.Content, own.FlaggedBy
@@ -62,8 +68,6 @@ func (u *Upstream) Merge(own *attrs.Record, policy safety.ContentPolicy) attrs.R
 		r.DetectorVersion = cmp.Or(r.DetectorVersion, local.Version())
 	}
 	r.Score, r.HasScore = max(r.Score, own.Score), r.HasScore || own.HasScore
-	r.Categories = chain.Union(own.Categories, r.Categories...)
-	r.Rules = chain.Union(own.Rules, r.Rules...)
 	r.Truncated = r.Truncated || own.Truncated
 	return r
 }
