@@ -25,6 +25,10 @@ test:
 e2e: build
 	cd e2e && go test -count=1 -p 1 -timeout 40m ./...
 
+kafka-test:
+	@scripts/ocb.sh deploy/kafka/builder-config.yaml otelcol-mcpsafety-kafka
+	cd e2e && go test -count=1 -tags kafka -timeout 20m -v ./kafka
+
 bench:
 	go test -run '^$$' -bench . -benchmem $(BENCHFLAGS) -p 1 ./...
 	cd bench && go test -run '^$$' -bench . -benchmem $(BENCHFLAGS) -timeout 30m ./...

@@ -1,5 +1,7 @@
-# ocb manifest for Collectors that share their load through Kafka. Build it from
-# the repository's root with `make kafka-build`.
+# ocb manifest for Collectors that share their load through Kafka. From the
+# repository's root:
+#
+#   scripts/ocb.sh deploy/kafka/builder-config.yaml otelcol-mcpsafety-kafka
 dist:
   name: otelcol-mcpsafety-kafka
   description: OpenTelemetry Collector with the mcp_safety processor and Kafka

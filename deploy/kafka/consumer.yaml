@@ -24,7 +24,9 @@ processors:
   memory_limiter:
     check_interval: 1s
     limit_mib: ${env:MEMORY_LIMIT_MIB:-1024}
-  mcp_safety: {}
+  mcp_safety:
+    # Kafka holds the backlog, so a busy Collector need not pass spans on unchecked.
+    local_timeout: 1m
 
 exporters:
   otlp_http:

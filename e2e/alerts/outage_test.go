@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -92,8 +93,11 @@ func requireAllDelivered(t *testing.T, s *stack, failedBy string) {
 	assert.Len(t, spans, s.calls)
 	assert.Len(t, ids, s.calls)
 
-	counted := s.prometheus.query(`sum(sum_over_time(mcp_safety:failures:count1m{failed_by="` + failedBy + `"}[1h]))`)
-	require.Len(t, counted, 1)
+	var counted model.Vector
+	harness.Eventually(t, "Prometheus has counted the last failure", func() bool {
+		counted = s.prometheus.query(`sum(sum_over_time(mcp_safety:failures:count1m{failed_by="` + failedBy + `"}[1h]))`)
+		return len(counted) == 1 && int(counted[0].Value) >= failures
+	})
 	assert.InDelta(t, failures, float64(counted[0].Value), 0)
 	t.Logf("%d spans delivered, %d of them failed at %s", len(spans), failures, failedBy)
 }

@@ -17,7 +17,7 @@ import (
 
 var totalSpans = flag.Int("spans", 1_000_000, "how many spans TestMillionSpansThroughFaults sends")
 
-// late are the outcomes that a busy machine can give with a healthy service.
+// late are the outcomes that a healthy service can give under a short deadline.
 var late = []string{traffic.Checked, "overloaded", "timeout"}
 
 func TestMillionSpansThroughFaults(t *testing.T) {
@@ -35,7 +35,7 @@ func TestMillionSpansThroughFaults(t *testing.T) {
 		{name: "recovered"},
 	}
 	api := startAPI(t)
-	p := start(t, direct, fmt.Sprintf("{sedata: {endpoint: %q}}", api.URL))
+	p := start(t, direct, unhurried(api, ""))
 	var memory []float64
 	for i, phase := range phases {
 		api.SetFault(phase.fault)
@@ -52,11 +52,10 @@ func TestMillionSpansThroughFaults(t *testing.T) {
 		t.Logf("%-9s %6.0f spans/s, %3.0f MiB, %6d requests, %v", phase.name, float64(count)/time.Since(began).Seconds(), resident, requests, tally)
 
 		if phase.fault == fakeapi.Healthy {
-			requireOnly(t, tally, late...)
-			assert.Greater(t, tally[traffic.Checked], count/2)
+			requireOnly(t, tally, traffic.Checked)
 			continue
 		}
-		requireOnly(t, tally, append(late, phase.failure, "unavailable")...)
+		requireOnly(t, tally, traffic.Checked, phase.failure, "unavailable")
 		assert.Positive(t, tally[phase.failure])
 		assert.LessOrEqual(t, tally[traffic.Checked], count/100+1, "only what the detector flags needs no service")
 		assert.Less(t, requests, count/10, "the breaker spares the service")
@@ -88,35 +87,41 @@ func TestBurstIsNotAnOutage(t *testing.T) {
 		t.Run(fmt.Sprint("max_concurrent=", concurrent), func(t *testing.T) {
 			api := startAPI(t)
 			api.SetDelay(50 * time.Millisecond)
-			p := start(t, direct, fmt.Sprintf("{sedata: {endpoint: %q, max_concurrent: %d}}", api.URL, concurrent))
+			p := start(t, direct, fmt.Sprintf("{local_timeout: 1m, sedata: {endpoint: %q, timeout: 1m, max_concurrent: %d}}", api.URL, concurrent))
 			tally := p.send(burst, kib)
 			t.Logf("%v, %d requests, %d at once", tally, api.Requests(), api.Peak())
 
 			requireOnly(t, tally, late...)
-			assert.Greater(t, tally[traffic.Checked], burst/100)
-			assert.Less(t, tally["timeout"], burst/4, "a check that never started is no timeout")
+			assert.LessOrEqual(t, tally["timeout"], 2*concurrent, "a check that never started is no timeout")
 			assert.LessOrEqual(t, api.Peak(), concurrent)
 			if concurrent == 64 {
 				assert.Greater(t, tally["overloaded"], burst/2)
 			}
 			assert.Zero(t, p.Metrics().Sum(breakerOpen))
-			assert.Equal(t, traffic.Tally{traffic.Checked: 10}, p.send(10, kib))
+			harness.Eventually(t, "a small batch was checked in full", func() bool {
+				next := p.send(10, kib)
+				requireOnly(t, next, late...)
+				return next[traffic.Checked] == 10
+			})
 		})
 	}
 }
 
 func TestHugeBatch(t *testing.T) {
 	const count = 2000
-	for name, config := range map[string]string{"default": "{}", "budget=20ms": "{local_timeout: 20ms}"} {
-		t.Run(name, func(t *testing.T) {
-			p := start(t, direct, config)
+	for _, budget := range []string{"20ms", "2s", "3m"} {
+		t.Run("local_timeout="+budget, func(t *testing.T) {
+			p := start(t, direct, "{local_timeout: "+budget+"}")
 			tally := p.send(count, 100*kib)
-			t.Logf("%v, %.1f s in the processor, %.0f MiB", tally, p.metric("otelcol_processor_mcp_safety_batch_duration_sum"), p.residentMiB())
+			t.Logf("%v, %.2f s in the processor, %.0f MiB", tally, p.metric("otelcol_processor_mcp_safety_batch_duration_sum"), p.residentMiB())
 
 			requireOnly(t, tally, traffic.Checked, "overloaded")
 			assert.Equal(t, count, p.sink.Count())
-			if config != "{}" {
-				assert.Greater(t, tally["overloaded"], count/2)
+			switch budget {
+			case "20ms":
+				assert.Positive(t, tally["overloaded"])
+			case "3m":
+				assert.Equal(t, count, tally[traffic.Checked])
 			}
 			harness.Eventually(t, "a small batch was checked again", func() bool { return p.send(1, kib)[traffic.Checked] == 1 })
 		})

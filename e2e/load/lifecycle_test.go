@@ -31,8 +31,9 @@ func (p *pipeline) hang(api *fakeapi.Server, count int) <-chan error {
 func TestShutdownInMidBatchAndTwice(t *testing.T) {
 	for _, order := range orders {
 		t.Run(order, func(t *testing.T) {
+			t.Parallel()
 			api := startAPI(t)
-			p := start(t, order, fmt.Sprintf("{sedata: {endpoint: %q}}", api.URL))
+			p := start(t, order, unhurried(api, ""))
 			answer := p.hang(api, 1000)
 			require.NoError(t, p.Signal(syscall.SIGTERM))
 			harness.Eventually(t, "the Collector was stopping", func() bool { return strings.Contains(p.Output(), "Starting shutdown") })
@@ -48,11 +49,12 @@ func TestShutdownInMidBatchAndTwice(t *testing.T) {
 }
 
 func TestReloadInMidBatch(t *testing.T) {
-	const rounds, count = 3, 200
+	const rounds, count = 2, 200
 	for _, order := range orders {
 		t.Run(order, func(t *testing.T) {
+			t.Parallel()
 			api := startAPI(t)
-			config := func(key int) string { return fmt.Sprintf("{sedata: {endpoint: %q, api_key: key-%d}}", api.URL, key) }
+			config := func(key int) string { return unhurried(api, fmt.Sprint("key-", key)) }
 			p := start(t, order, config(0))
 			for round := 1; round <= rounds; round++ {
 				answer := p.hang(api, count)

@@ -67,6 +67,12 @@ func startAPI(t testing.TB) *fakeapi.Server {
 	return api
 }
 
+// unhurried is an mcp_safety section whose batches never run out of time, so that
+// outcomes do not depend on the machine. Only a hung request reaches its timeout.
+func unhurried(api *fakeapi.Server, key string) string {
+	return fmt.Sprintf("{local_timeout: 1m, timeout: 1m, sedata: {endpoint: %q, api_key: %q, timeout: 5s}}", api.URL, key)
+}
+
 func (p *pipeline) post(first, count, size int) error {
 	ctx, cancel := context.WithTimeout(p.t.Context(), harness.Patience)
 	defer cancel()
