@@ -75,13 +75,13 @@ func (e *engine) finish(ctx context.Context, c *check, tally *telemetry.Tally) {
 	)
 	for i := range c.results {
 		each, text := &c.results[i], &c.call.Texts[i]
+		cutShort = cutShort || text.Truncated && e.surfaces[i]
 		if !each.HasText {
 			continue
 		}
 		res.Merge(*each)
 		hasText = hasText || text.Telling
 		judged = judged || each.Flagged || each.Checked && (text.Telling || c.upstream.Present)
-		cutShort = cutShort || text.Truncated
 	}
 	own := attrs.Record{Skipped: attrs.SkippedNoContent}
 	if judged {

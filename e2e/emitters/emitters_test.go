@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +42,7 @@ func TestPython(t *testing.T) {
 		{"openinference-python-hidden", "2", "openinference_tools.py --hide", "", verdicts{"no_content": 3}},
 		{"pydantic-ai", "2", "pydantic_agent.py", "", withText("", 1)},
 		{"logfire", "1", "logfire_mcp.py", "", withText(mcpResult, 2)},
+		{"logfire-scrubbed", "1", "logfire_mcp.py --scrubbed", "", verdicts{"truncated": 2}},
 		{"openllmetry-python", "1", "openllmetry_mcp.py", "", withText("/result", 1)},
 		{"strands-python", "1", "strands_agent.py", "", withText(mcpResult, 1)},
 		{"strands-python-latest", "1", "strands_agent.py", "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental", withText("/0/text", 1)},
@@ -92,6 +94,8 @@ func run(t *testing.T, name, dir string, env []string, program string, args ...s
 			got["failed"]++
 		case span.Check("flagged") == true:
 			got[span.Check("surface").(string)+" "+field]++
+		case span.Check("truncated") == true:
+			got["truncated"]++
 		case span.Check("flagged") == false:
 			got["clean"]++
 		}
@@ -120,4 +124,27 @@ func save(t *testing.T, name string, batches []ptrace.Traces) {
 	}
 	require.NotContains(t, string(lines), harness.Path(t))
 	require.NoError(t, os.WriteFile(harness.Path(t, "testdata", "spans", name+".jsonl"), lines, 0o600))
+}
+
+var snippet = regexp.MustCompile("(?ms)^```(?:python|ts)\n(.*?)^```$")
+
+// The manual's snippets are parts of the programs that the tests above run.
+func TestSnippetsAreRun(t *testing.T) {
+	read := func(path ...string) string {
+		data, err := os.ReadFile(harness.Path(t, path...))
+		require.NoError(t, err)
+		return string(data)
+	}
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	var programs string
+	for _, path := range []string{"typescript/official_sdk.ts", "python/official_sdk.py", "python/fastmcp_server.py"} {
+		programs += squeeze(read("e2e", "emitters", path))
+	}
+	blocks := snippet.FindAllStringSubmatch(read("docs", "emitters.md"), -1)
+	require.NotEmpty(t, blocks)
+	for _, block := range blocks {
+		for part := range strings.SplitSeq(block[1], "\n\n") {
+			assert.True(t, strings.Contains(programs, squeeze(part)), "no program holds:\n%s", part)
+		}
+	}
 }

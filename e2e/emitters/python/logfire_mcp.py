@@ -1,9 +1,14 @@
-"""Logfire's MCP instrumentation."""
+"""Logfire's MCP instrumentation. With --scrubbed, the one call holds a word that Logfire scrubs."""
 
 import asyncio
+import sys
 
 import logfire
+import scenario
 import sdk1
+
+if "--scrubbed" in sys.argv:
+    scenario.CALLS = [("summarize", {"text": f"{scenario.SENTENCE} and your password."})]
 
 # Logfire exports to OTEL_EXPORTER_OTLP_ENDPOINT by itself.
 logfire.configure(service_name="demo-mcp", send_to_logfire=False, console=False, metrics=False)

@@ -4,7 +4,7 @@ package dialect
 
 import "github.com/mcpsafety/mcpsafetyprocessor/internal/attrs"
 
-// role is what an attribute holds. The first three index [Call.Parts].
+// role is what an attribute holds. The first three index [Call.Texts].
 type role int
 
 const (
@@ -12,8 +12,6 @@ const (
 	result
 	description
 	toolName
-	// scrubbed is an attribute whose presence says that text was taken out.
-	scrubbed
 )
 
 // A dialect is one way to write a tool span. Its keys are read on the spans
@@ -124,9 +122,6 @@ var dialects = []dialect{
 			{name: "response", role: result},
 		},
 	},
-	{ // Logfire's scrubbing, of any emitter's span
-		keys: []key{{name: "logfire.scrubbed", role: scrubbed}},
-	},
 	{ // Older pydantic-ai
 		names: []string{"running tool"},
 		keys: []key{
@@ -135,6 +130,10 @@ var dialects = []dialect{
 		},
 	},
 }
+
+// scrubbed opens what Logfire writes in place of any string that holds a word
+// such as "password", in the spans of every emitter.
+const scrubbed = "[Scrubbed due to "
 
 // placeholders are what emitters and processors write in place of text.
 var placeholders = []string{

@@ -106,23 +106,22 @@ func (c *Call) take(k *keyEntry, field string, value pcommon.Value) {
 	if k.unwrap != nil {
 		text = k.unwrap(whole)
 	}
-	switch k.role {
-	case toolName:
+	if k.role == toolName {
 		if text != "" && (c.Tool == "" || k.rank < c.toolRank) {
 			c.Tool, c.toolRank = text, k.rank
 		}
-	case scrubbed:
-		c.Texts[argument].Truncated, c.Texts[result].Truncated = true, true
-	default:
-		if !isPlaceholder(text) {
-			c.Texts[k.role].add(chain.Part{Field: field, Text: text}, k.role != description, looksCut(whole, k.cutAt))
-		}
+		return
+	}
+	t := &c.Texts[k.role]
+	t.Truncated = t.Truncated || strings.Contains(text, scrubbed) || looksCut(whole, k.cutAt)
+	if !isPlaceholder(text) {
+		t.add(chain.Part{Field: field, Text: text}, k.role != description)
 	}
 }
 
-func (t *Text) add(part chain.Part, telling, cut bool) {
+func (t *Text) add(part chain.Part, telling bool) {
 	const compared = 8 // an emitter repeats a value under a few keys at most
-	t.Telling, t.Truncated = t.Telling || telling, t.Truncated || cut
+	t.Telling = t.Telling || telling
 	if !slices.Contains(t.Parts[:min(len(t.Parts), compared)], part) {
 		t.Parts = append(t.Parts, part)
 	}

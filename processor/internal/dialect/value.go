@@ -120,8 +120,8 @@ func isPlaceholder(text string) bool {
 		return false
 	}
 	text = strings.TrimSpace(text)
-	reason, scrubbed := strings.CutPrefix(text, "[Scrubbed due to '")
-	return slices.Contains(placeholders, text) || scrubbed && strings.HasSuffix(reason, "']") && !strings.Contains(reason, " ")
+	reason, isScrubbed := strings.CutPrefix(text, scrubbed)
+	return slices.Contains(placeholders, text) || isScrubbed && strings.HasSuffix(reason, "']") && strings.Count(reason, " ") <= 1
 }
 
 // looksCut reports whether an emitter that cuts at cutAt, if that is not zero,
