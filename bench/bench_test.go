@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,9 +15,18 @@ import (
 
 const batchSize = 512
 
+// cpuTime is what the process has used, the garbage collector included. Unlike
+// the wall clock, it leaves out the time that other programs had the core.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // measure decodes, processes and encodes a request, again and again. It reports
-// the time of a span in all three (µs/span), and in the processor alone
-// (own-µs/span, own-µs/KiB), and what the processor alone allocates.
+// a span's CPU time in all three (µs/span) and in the processor alone
+// (own-µs/span, own-µs/KiB), its time in the processor by the clock
+// (own-wall-µs/span), and what the processor alone allocates.
 func measure(b *testing.B, p consumer.Traces, data []byte, cores int) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	process := func(td ptrace.Traces) {
@@ -31,15 +41,19 @@ func measure(b *testing.B, p consumer.Traces, data []byte, cores int) {
 	process(td)
 	runtime.ReadMemStats(&after)
 
-	var own time.Duration
+	var own, ownWall time.Duration
+	all := -cpuTime(b)
 	for b.Loop() {
 		td = decode(b, data)
+		own -= cpuTime(b)
 		started := time.Now()
 		process(td)
-		own += time.Since(started)
+		ownWall += time.Since(started)
+		own += cpuTime(b)
 		_, err := new(ptrace.ProtoMarshaler).MarshalTraces(td)
 		require.NoError(b, err)
 	}
+	all += cpuTime(b)
 
 	var textBytes int
 	for _, span := range td.ResourceSpans().At(0).ScopeSpans().At(0).Spans().All() {
@@ -51,8 +65,9 @@ func measure(b *testing.B, p consumer.Traces, data []byte, cores int) {
 	}
 	spans := float64(td.SpanCount())
 	micros := func(d time.Duration) float64 { return d.Seconds() * 1e6 / float64(b.N) }
-	b.ReportMetric(micros(b.Elapsed())/spans, "µs/span")
+	b.ReportMetric(micros(all)/spans, "µs/span")
 	b.ReportMetric(micros(own)/spans, "own-µs/span")
+	b.ReportMetric(micros(ownWall)/spans, "own-wall-µs/span")
 	b.ReportMetric(micros(own)/float64(textBytes)*kib, "own-µs/KiB")
 	b.ReportMetric(float64(after.Mallocs-before.Mallocs)/spans, "own-allocs/span")
 	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/spans, "own-B/span")
