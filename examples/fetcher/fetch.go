@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/net/html/charset"
@@ -57,18 +56,16 @@ func (f fetcher) fetch(ctx context.Context, _ *mcp.CallToolRequest, in input) (*
 	if resp.StatusCode != http.StatusOK {
 		return nil, nil, fmt.Errorf("the server answered with status %d", resp.StatusCode)
 	}
-	page, err := io.ReadAll(io.LimitReader(resp.Body, maxPage+1))
+	text, err := charset.NewReader(resp.Body, resp.Header.Get("Content-Type"))
+	if err != nil {
+		return nil, nil, fmt.Errorf("the page has no text: %w", err)
+	}
+	page, err := io.ReadAll(io.LimitReader(text, maxPage+1))
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(page) > maxPage {
 		return nil, nil, fmt.Errorf("the page is larger than %d bytes", maxPage)
-	}
-	if !utf8.Valid(page) {
-		encoding, _, _ := charset.DetermineEncoding(page, resp.Header.Get("Content-Type"))
-		if page, err = encoding.NewDecoder().Bytes(page); err != nil {
-			return nil, nil, err
-		}
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(page)}}}, nil, nil
 }
