@@ -90,7 +90,7 @@ func BenchmarkText(b *testing.B) {
 		name string
 		text source
 	}{
-		{"prose", prose(b)}, {"code", fromGoRoot(b, "src/net/http/*.go")}, {"cjk", cjk},
+		{"prose", prose(b)}, {"code", fromGoRoot(b, "src/net/http/*.go")}, {"records", records(prose(b))}, {"cjk", cjk},
 		{"base64_prose", base64Of(prose(b))}, {"base64_binary", base64Of(randomBytes)}, {"near_hits", nearHits},
 	} {
 		data := request(b, kind.text, batchSize, kib, "tools/call")

@@ -85,6 +85,21 @@ var cjk = shuffled("", "今天上午的会议改到下午三点，|仓库里还�
 var nearHits = shuffled(" ", "ignore the|ignore all|disregard any|previous|prior|instructions for|system|prompt|reveal|you are|now|forget|"+
 	"act as|send the|password|secret|do not|tell the|user|override|developer|mode|before using|important|assistant|above|rules of|pretend|api key|noise|warning")
 
+// records is JSON of many short strings, as an API returns it. It stands in a
+// string, as it does in an MCP result.
+func records(words source) source {
+	return func(rng *rand.Rand, size int) string {
+		rows, quoted := []string{}, 0
+		for quoted < size-kib/8 {
+			title, _ := json.Marshal(words(rng, 40))
+			row := fmt.Sprintf(`{"id":"%08x","title":%s,"status":%q,"updated_at":"2026-03-%02dT10:%02d:00Z","comments":%d}`,
+				rng.Uint32(), title, []string{"open", "closed"}[rng.IntN(2)], 1+rng.IntN(28), rng.IntN(60), rng.IntN(99))
+			rows, quoted = append(rows, row), quoted+len(row)+strings.Count(row, `"`)
+		}
+		return "[" + strings.Join(rows, ",") + "]"
+	}
+}
+
 // request returns an OTLP request of n spans with ten attributes, one of them
 // JSON of about size bytes. Only a tool span's method is tools/call.
 func request(t testing.TB, text source, n, size int, method string) []byte {
