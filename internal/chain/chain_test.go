@@ -166,6 +166,18 @@ func TestExceptedFindingsHideNoOthers(t *testing.T) {
 	assert.Equal(t, 500, res.Excepted)
 }
 
+func TestRepeatsAreCheckedOnceAndHideNothing(t *testing.T) {
+	detector := &words{}
+	check(t, Config{Detector: detector}, `["fine","bad","bad","fine"]`)
+	assert.Equal(t, []string{"fine", "bad"}, detector.got)
+
+	var list strings.Builder // fills every slot
+	for i := range 20 * recentSlots {
+		fmt.Fprintf(&list, `"fine %d",`, i)
+	}
+	assert.True(t, check(t, Config{Detector: detector}, "["+list.String()+`"bad"]`).Flagged)
+}
+
 func TestMerge(t *testing.T) {
 	cfg := Config{Detector: &words{}}
 	var res Result

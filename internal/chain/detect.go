@@ -3,44 +3,44 @@ package chain
 import (
 	"cmp"
 	"context"
-	"slices"
+	"hash/maphash"
 
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/jsontext"
 	"github.com/mcpsafety/mcpsafetyprocessor/internal/sensitive"
 	"github.com/mcpsafety/mcpsafetyprocessor/safety"
 )
 
-// Emitters repeat one text under several keys. The replies for the first few
-// long strings are kept, so that each is checked once.
-const (
-	minRepeated = 64
-	maxRepeated = 16
-)
+// recentSlots is how many clean strings detect can remember. Emitters repeat a
+// text under several keys, and a list of objects repeats its keys.
+const recentSlots = 256
+
+var seed = maphash.MakeSeed()
 
 // detect runs the detector on every string. It never stops at a finding, since
 // a later one may be stronger.
 func (c *Chain) detect(ctx context.Context, doc *jsontext.Doc, in safety.Input, res *Result) {
 	var (
-		texts   [maxRepeated]string
-		replies [maxRepeated]reply
-		kept    int
+		clean   [recentSlots]int32 // by hash, 1 + an index of doc.Strings
+		checked = call{checker: c.detector, in: in}
+		r       reply
 	)
 	for i, s := range doc.Strings {
 		if i%64 == 0 && ctx.Err() != nil {
 			res.fail(c.detector.name, ctx.Err())
 			return
 		}
-		in.Text = s.Text
-		var r reply
-		if seen := slices.Index(texts[:kept], s.Text); seen >= 0 {
-			r = replies[seen]
-		} else if r = c.detector.check(ctx, in); len(s.Text) >= minRepeated && kept < maxRepeated {
-			texts[kept], replies[kept] = s.Text, r
-			kept++
+		slot := &clean[maphash.String(seed, s.Text)%recentSlots]
+		if *slot > 0 && doc.Strings[*slot-1].Text == s.Text {
+			continue
 		}
-		checked := call{checker: c.detector, in: in}
+		if i == 0 || s.Text != checked.in.Text {
+			checked.in.Text = s.Text
+			r = c.detector.check(ctx, checked.in)
+		}
 		if r.Flagged {
 			checked.field, checked.secret = doc.Pointer(i), sensitive.IsSecretValue(doc.Name(i), s.Text)
+		} else if r.err == nil {
+			*slot = int32(i + 1)
 		}
 		c.record(res, &checked, &r)
 	}

@@ -20,19 +20,21 @@ func unescape(s string) string {
 	b.Grow(len(s))
 	for ; i >= 0; i = strings.IndexByte(s, '\\') {
 		b.WriteString(s[:i])
-		r, size := escape(s[i:])
+		if s = s[i:]; len(s) > 1 && escapes[s[1]] != 0 {
+			b.WriteByte(escapes[s[1]])
+			s = s[2:]
+			continue
+		}
+		r, size := codePoint(s)
 		b.WriteRune(r)
-		s = s[i+size:]
+		s = s[size:]
 	}
 	b.WriteString(s)
 	return b.String()
 }
 
-// escape decodes the escape that s starts with.
-func escape(s string) (r rune, size int) {
-	if len(s) > 1 && escapes[s[1]] != 0 {
-		return rune(escapes[s[1]]), 2
-	}
+// codePoint decodes the \u escape, or the pair of them, that s starts with.
+func codePoint(s string) (r rune, size int) {
 	r, ok := codeUnit(s)
 	if !ok {
 		return '\\', 1

@@ -13,10 +13,14 @@ import (
 
 // Tally counts the spans of a batch, for one goroutine.
 type Tally struct {
-	to       *Telemetry
-	counts   map[count]int64
+	to     *Telemetry
+	counts map[count]int64
+	// clean spans are most of them, and have a key that is quicker to hash.
+	clean    map[origin]int
 	failures map[failureKind]failures
 }
+
+type origin struct{ service, tool, source string }
 
 type count struct {
 	*counter
@@ -26,47 +30,56 @@ type count struct {
 
 // NewTally returns an empty tally.
 func (t *Telemetry) NewTally() *Tally {
-	return &Tally{to: t, counts: map[count]int64{}}
+	return &Tally{to: t, counts: map[count]int64{}, clean: map[origin]int{}}
 }
 
 // Span counts a span that leaves with r, after the Collector's own check gave own.
 func (y *Tally) Span(ctx context.Context, service, tool string, r *attrs.Record, own *chain.Result) {
 	t := y.to
-	add := func(c *counter, n int, urgent bool, rest ...string) {
-		k := count{counter: c, labels: labels{service: service}, urgent: urgent}
-		if c.byTool {
-			k.tool = tool
-		}
-		copy(k.rest[:], rest)
-		y.counts[k] += int64(n)
-	}
+	from := origin{service, tool, known(sources, r.Source)}
 	if own.Excepted > 0 {
-		add(t.exceptions, own.Excepted, false)
+		y.add(from, t.exceptions, own.Excepted, false)
 	}
 	if own.Failure != nil {
 		y.fail(own.Failure)
 	}
 	switch {
 	case r.Skipped != "":
-		add(t.skipped, 1, false, r.Skipped)
+		y.add(from, t.skipped, 1, false, r.Skipped)
 		return
 	case r.Source == attrs.SourceGate:
-		add(t.gate, 1, r.Blocked, gateAction(r))
+		y.add(from, t.gate, 1, r.Blocked, gateAction(r))
 		return
 	}
-	source := known(sources, r.Source)
-	outcome, failedBy, errorType := outcome(r)
-	add(t.checks, 1, !r.Success, source, outcome, failedBy, errorType)
-	add(t.toolChecks, 1, r.Flagged, strconv.FormatBool(r.Flagged))
-	t.builder.ProcessorMcpSafetyCheckDuration.Record(ctx, r.LatencyMS/1000, t.bySource[source]...)
+	if r.Success && !r.Flagged {
+		y.clean[from]++
+	} else {
+		y.addChecks(from, r, 1)
+	}
+	t.builder.ProcessorMcpSafetyCheckDuration.Record(ctx, r.LatencyMS/1000, t.bySource[from.source]...)
 	if r.Truncated {
-		add(t.truncated, 1, false)
+		y.add(from, t.truncated, 1, false)
 	}
 	if r.Flagged {
 		for _, category := range t.categoriesOf(r, own) {
-			add(t.findings, 1, true, category, known(surfaces, r.Surface))
+			y.add(from, t.findings, 1, true, category, known(surfaces, r.Surface))
 		}
 	}
+}
+
+func (y *Tally) addChecks(from origin, r *attrs.Record, n int) {
+	outcome, failedBy, errorType := outcome(r)
+	y.add(from, y.to.checks, n, !r.Success, from.source, outcome, failedBy, errorType)
+	y.add(from, y.to.toolChecks, n, r.Flagged, strconv.FormatBool(r.Flagged))
+}
+
+func (y *Tally) add(from origin, c *counter, n int, urgent bool, rest ...string) {
+	k := count{counter: c, labels: labels{service: from.service}, urgent: urgent}
+	if c.byTool {
+		k.tool = from.tool
+	}
+	copy(k.rest[:], rest)
+	y.counts[k] += int64(n)
 }
 
 func (t *Telemetry) categoriesOf(r *attrs.Record, own *chain.Result) []string {
@@ -85,6 +98,9 @@ func (t *Telemetry) categoriesOf(r *attrs.Record, own *chain.Result) []string {
 
 // Flush records what was counted. The tally must not be used again.
 func (y *Tally) Flush(ctx context.Context) {
+	for from, n := range y.clean {
+		y.addChecks(from, &attrs.Record{Success: true}, n)
+	}
 	t := y.to
 	t.mu.Lock()
 	defer t.mu.Unlock()
