@@ -33,7 +33,7 @@ func TestShutdownInMidBatchAndTwice(t *testing.T) {
 		t.Run(order, func(t *testing.T) {
 			t.Parallel()
 			api := startAPI(t)
-			p := start(t, order, unhurried(api, ""))
+			p := start(t, order, fmt.Sprintf("{local_timeout: 1m, sedata: {endpoint: %q}}", api.URL))
 			answer := p.hang(api, 1000)
 			require.NoError(t, p.Signal(syscall.SIGTERM))
 			harness.Eventually(t, "the Collector was stopping", func() bool { return strings.Contains(p.Output(), "Starting shutdown") })
