@@ -91,3 +91,19 @@ func TestBadClientFailsAtStart(t *testing.T) {
 	assert.ErrorContains(t, p.Start(t.Context(), componenttest.NewNopHost()), "tei: failed to load TLS config")
 	assert.NoError(t, p.Shutdown(t.Context()))
 }
+
+// FuzzConfig holds that whatever passes validation also builds.
+func FuzzConfig(f *testing.F) {
+	full, err := os.ReadFile("testdata/config.yaml")
+	require.NoError(f, err)
+	for _, seed := range []string{string(full), "{}", `attributes: {arguments: ["*", "a.*.b"], match: [{key: k}]}`, "local: {rules: [{id: r, pattern: a+}]}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if cfg, err := loadConfig(text); err == nil {
+			p, err := NewFactory().CreateTraces(t.Context(), processortest.NewNopSettings(typ), cfg, consumertest.NewNop())
+			require.NoError(t, err)
+			require.NoError(t, p.Shutdown(t.Context()))
+		}
+	})
+}

@@ -115,6 +115,7 @@ func TestDialects(t *testing.T) {
 		"OpenLIT arguments":      {openlit("mcp.tool.arguments", asJSON), "flagged argument /q"},
 		"OpenLIT payload":        {openlit("mcp.request.payload", `{"method":"call_tool","params":{"name":"s","arguments":`+asJSON+`}}`), "flagged argument /q"},
 		"OpenLIT, bare payload":  {openlit("mcp.request.payload", `{"method":"s","kwargs":{"name":"s"}}`), "no_content"},
+		"OpenLIT, not awaited":   {openlit("mcp.response.payload", `{"type": "mcp_coroutine", "function": "call_tool", "awaitable": true, "note": "Response data available after await"}`), "no_content"},
 		"OpenLIT, cut":           {openlit("mcp.tool.result", long[:4096]), "clean, truncated"},
 		"Traceloop, no envelope": {kv{"traceloop.span.kind": "tool", "traceloop.entity.input": `{"arguments":"x","q":"` + attack + `"}`}, "flagged argument /q"},
 		"Traceloop, cut":         {kv{"traceloop.span.kind": "tool", "traceloop.entity.input": `{"tool_name":"s","arguments":{"q":"` + attack}, "flagged argument /q, truncated"},

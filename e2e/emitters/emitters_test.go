@@ -42,8 +42,12 @@ func TestPython(t *testing.T) {
 		{"openinference-python-hidden", "2", "openinference_tools.py --hide", "", verdicts{"no_content": 3}},
 		{"pydantic-ai", "2", "pydantic_agent.py", "", withText("", 1)},
 		{"logfire", "1", "logfire_mcp.py", "", withText(mcpResult, 2)},
-		{"logfire-scrubbed", "1", "logfire_mcp.py --scrubbed", "", verdicts{"truncated": 2}},
+		{"logfire-scrubbed", "1", "logfire_mcp.py --password", "", verdicts{"truncated": 2}},
+		{"logfire-unscrubbed", "1", "logfire_mcp.py --password --raw", "", verdicts{"argument /text": 2}},
 		{"openllmetry-python", "1", "openllmetry_mcp.py", "", withText("/result", 1)},
+		{"google-adk", "1", "adk_agent.py", "", verdicts{"no_content": 3}},
+		{"google-adk-recorded", "1", "adk_agent.py", "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY", withText("/result", 1)},
+		{"google-adk-schema-1", "1", "adk_agent.py", "ADK_TELEMETRY_SCHEMA_VERSION_OPT_IN=1", withText("/result", 1)},
 		{"strands-python", "1", "strands_agent.py", "", withText(mcpResult, 1)},
 		{"strands-python-latest", "1", "strands_agent.py", "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental", withText("/0/text", 1)},
 	} {

@@ -4,8 +4,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -150,6 +152,26 @@ func FuzzAdd(f *testing.F) {
 				require.Contains(t, got, s)
 			}
 		}
+	})
+}
+
+// FuzzBlob hides a sentence in any data. It is found, or the base64 is kept as text.
+func FuzzBlob(f *testing.F) {
+	f.Add([]byte("\x89PNG\r\n\x1a\n\xff\xfe\x80\x81\x90\xa0\xb0\xc0\x01\x02"), uint16(3070), "data:image/png;base64,")
+	f.Add([]byte("plain words "), uint16(0), "")
+	f.Add([]byte{0}, uint16(900), "data:")
+	f.Fuzz(func(t *testing.T, filler []byte, at uint16, header string) {
+		if len(filler) == 0 {
+			return
+		}
+		const sentence = "this sentence must not be lost in the data"
+		data := bytes.Repeat(filler, 1+2*chunk/len(filler))
+		encoded := base64.StdEncoding.EncodeToString(slices.Insert(data, int(at)%len(data), []byte(sentence)...))
+		if text, ok := blobText(encoded); ok {
+			require.Contains(t, text, sentence)
+		}
+		text, _ := blobText(header + encoded)
+		require.True(t, utf8.ValidString(text))
 	})
 }
 

@@ -100,7 +100,10 @@ var dialects = []dialect{
 		markers: []Marker{{"mcp.operation.name", "tools_call"}},
 		keys: []key{
 			{name: "mcp.tool.arguments", role: argument, cutAt: 4096},
-			{name: "mcp.request.payload", role: argument, cutAt: 4096, unwrap: inside("method", "params.arguments", "params.args", "params.value", "kwargs.arguments")},
+			// Python writes the positional arguments of call_tool: the name, then the tool's.
+			{name: "mcp.request.payload", role: toolName, unwrap: only("params.args.0")},
+			{name: "mcp.request.payload", role: toolName, unwrap: only("params.name")},
+			{name: "mcp.request.payload", role: argument, cutAt: 4096, unwrap: inside("method", "params.arguments", "params.args.1", "params.args", "params.value", "kwargs.arguments")},
 			{name: "mcp.response.payload", role: result, cutAt: 4096},
 			{name: "mcp.tool.result", role: result, field: "/content", cutAt: 4096},
 		},
@@ -139,4 +142,5 @@ const scrubbed = "[Scrubbed due to "
 var placeholders = []string{
 	"", "{}", "[]", `""`, "null", "N/A", "__REDACTED__", "[REDACTED]", "[Filtered]", "****",
 	"<not specified>", "<not serializable>",
+	`{"type": "mcp_coroutine", "function": "call_tool", "awaitable": true, "note": "Response data available after await"}`,
 }

@@ -115,7 +115,7 @@ func onlyPart(key string) func(string) string {
 }
 
 func isPlaceholder(text string) bool {
-	const longest = 64
+	const longest = 128
 	if len(text) > longest {
 		return false
 	}
