@@ -58,15 +58,22 @@ func (u *user) follow(heading string, env ...string) string {
 	return u.sh(strings.Join(blocks(u.t, "docs/install.md", heading, "sh"), ""), env...)
 }
 
-// blocks returns the fenced blocks in a language under a second-level heading.
+// section returns the text from a heading to the next one of the second level.
+func section(t *testing.T, page, heading string) string {
+	t.Helper()
+	data, err := os.ReadFile(harness.Path(t, page))
+	require.NoError(t, err)
+	_, text, found := strings.Cut(string(data), "# "+heading+"\n")
+	require.True(t, found, "%s has no heading %q", page, heading)
+	text, _, _ = strings.Cut(text, "\n## ")
+	return text
+}
+
+// blocks returns a section's fenced blocks in a language.
 func blocks(t *testing.T, page, heading, language string) []string {
 	t.Helper()
-	text, err := os.ReadFile(harness.Path(t, page))
-	require.NoError(t, err)
-	_, section, _ := strings.Cut(string(text), "\n## "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n## ")
 	var found []string
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(section, -1) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(section(t, page, heading), -1) {
 		found = append(found, match[1])
 	}
 	require.NotEmpty(t, found, "%s has no %s block under %q", page, language, heading)

@@ -1,7 +1,6 @@
 package load_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/mcpsafety/mcpsafetyprocessor/e2e/internal/traffic"
@@ -12,13 +11,15 @@ import (
 // wall time includes the sender, back end and service in this process.
 func BenchmarkCollector(b *testing.B) {
 	api := startAPI(b)
-	for _, c := range []struct{ name, processors, config, outcome string }{
-		{"without", "[]", "{}", traffic.NoVerdict},
-		{"rules", direct, "{local: {model: false}}", traffic.Checked},
-		{"default", direct, "{}", traffic.Checked},
-		{"remote", direct, fmt.Sprintf("{timeout: 1m, sedata: {endpoint: %q}}", api.URL), traffic.Checked},
+	for _, c := range []struct{ name, processors, config, compression, outcome string }{
+		{"without", "[]", "{}", "none", traffic.NoVerdict},
+		{"rules", direct, "{local: {model: false}}", "none", traffic.Checked},
+		{"default", direct, "{}", "none", traffic.Checked},
+		{"gzip", direct, "{}", "gzip", traffic.Checked},
+		{"remote", direct, unhurried(api, ""), "none", traffic.Checked},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			b.Setenv("COMPRESSION", c.compression)
 			p := start(b, c.processors, c.config)
 			p.stream(4 * perRequest)
 			before := p.cpuSeconds()

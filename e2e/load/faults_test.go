@@ -45,11 +45,11 @@ func TestMillionSpansThroughFaults(t *testing.T) {
 			})
 		}
 		count := *totalSpans*(i+1)/len(phases) - p.sent
-		began, requests := time.Now(), api.Requests()
+		cpu, requests := p.cpuSeconds(), api.Requests()
 		tally, resident := p.streamAndWatch(count)
-		requests = api.Requests() - requests
+		cpu, requests = p.cpuSeconds()-cpu, api.Requests()-requests
 		memory = append(memory, resident)
-		t.Logf("%-9s %6.0f spans/s, %3.0f MiB, %6d requests, %v", phase.name, float64(count)/time.Since(began).Seconds(), resident, requests, tally)
+		t.Logf("%-9s %4.0f cpu-µs/span, %3.0f MiB, %6d requests, %v", phase.name, cpu*1e6/float64(count), resident, requests, tally)
 
 		if phase.fault == fakeapi.Healthy {
 			requireOnly(t, tally, traffic.Checked)

@@ -33,7 +33,7 @@ processors:
   batch: {}
   mcp_safety: %s
 exporters:
-  otlp_http: {endpoint: "http://%s", compression: none, timeout: 3m, sending_queue: {enabled: false}}
+  otlp_http: {endpoint: "http://%s", compression: "${env:COMPRESSION:-none}", timeout: 3m, sending_queue: {enabled: false}}
 service:
   pipelines:
     traces: {processors: %s, exporters: [otlp_http]}

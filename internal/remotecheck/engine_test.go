@@ -110,7 +110,7 @@ func TestBurstFitsWithEnoughConcurrency(t *testing.T) {
 }
 
 func TestSlowSpellDoesNotStopChecksForGood(t *testing.T) {
-	run(t, remote.Options{Timeout: time.Minute}, func(t *testing.T, r *rig) {
+	run(t, remote.Options{Timeout: time.Minute}, func(_ *testing.T, r *rig) {
 		r.set(behaviour{delay: 30 * time.Second})
 		r.batch(64, time.Minute)
 		r.set(behaviour{delay: time.Millisecond})
