@@ -107,6 +107,9 @@ func BenchmarkSize(b *testing.B) {
 			measure(b, ours.start(b), request(b, prose(b), max(1, batchSize/size), size*kib, "tools/call"), 1)
 		})
 	}
+	b.Run("8192KiB_records", func(b *testing.B) {
+		measure(b, ours.start(b), request(b, records(prose(b)), 1, 8192*kib, "tools/call"), 1)
+	})
 }
 
 // BenchmarkCores gives one batch at a time to one core, and to two.

@@ -24,10 +24,10 @@ func FuzzValue(f *testing.F) {
 				if k.unwrap != nil && k.role != toolName {
 					require.Contains(t, text, k.unwrap(text), k.name)
 				}
-				looksCut(text, k.cutAt)
+				require.True(t, looksCut(text, k.cutAt) || !isCutJSON(text))
 			}
 		}
-		isPlaceholder(text)
+		require.False(t, isPlaceholder(text + " and some more words"))
 		require.False(t, json.Valid([]byte(text)) && isCutJSON(text), "whole JSON is taken for cut")
 
 		v := pcommon.NewValueMap()
