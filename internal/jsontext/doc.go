@@ -90,8 +90,16 @@ func (d *Doc) add(s String) error {
 	if d.bytes += len(s.Text); d.bytes > d.limits.MaxBytes {
 		return fmt.Errorf("%w: more than %d bytes of text (limits.max_bytes)", safety.ErrTooLarge, d.limits.MaxBytes)
 	}
-	d.Strings = append(d.Strings, s)
+	d.Strings = appendDoubling(d.Strings, s)
 	return nil
+}
+
+// appendDoubling leaves less garbage than append, which grows a long slice by a quarter.
+func appendDoubling[T any](list []T, v T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, max(8, 2*len(list))), list...)
+	}
+	return append(list, v)
 }
 
 type mark struct{ strings, nodes, bytes int }

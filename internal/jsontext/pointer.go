@@ -26,7 +26,7 @@ type node struct {
 }
 
 func (d *Doc) push(n node) int32 {
-	d.nodes = append(d.nodes, n)
+	d.nodes = appendDoubling(d.nodes, n)
 	return int32(len(d.nodes) - 1)
 }
 
