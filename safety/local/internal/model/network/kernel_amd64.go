@@ -29,7 +29,14 @@ func apply(dst, src []row, l *layer) {
 		return
 	}
 	_ = src[len(dst)-1+2*l.reach()]
-	applyAVX2(&dst[0], &src[0], &src[l.reach()], len(dst), &l.bias, &l.taps[0], len(l.taps), l.step)
+	done := 0
+	if cpu.X86.HasAVX512VNNI && len(dst) >= 4 {
+		done = len(dst) &^ 3
+		applyAVX512(&dst[0], &src[0], &src[l.reach()], done, &l.bias, &l.taps[0], len(l.taps), l.step)
+	}
+	if done < len(dst) {
+		applyAVX2(&dst[done], &src[done], &src[done+l.reach()], len(dst)-done, &l.bias, &l.taps[0], len(l.taps), l.step)
+	}
 }
 
 //go:noescape
@@ -40,3 +47,8 @@ func poolAVX2(dst, src *row, n int)
 
 //go:noescape
 func applyAVX2(dst, src, centre *row, n int, bias *[width]int32, taps *tap, ntaps, step int)
+
+// applyAVX512 takes a multiple of four rows.
+//
+//go:noescape
+func applyAVX512(dst, src, centre *row, n int, bias *[width]int32, taps *tap, ntaps, step int)

@@ -130,3 +130,85 @@ nextPair:
 	JNZ  nextRow
 	VZEROUPPER
 	RET
+
+// With AVX-512 a row's sums are four vectors, so four rows share each load of the weights.
+
+#define START4(a, b, c, d) \
+	VMOVDQU32 0(R9), a;   \
+	VMOVDQU32 64(R9), b;  \
+	VMOVDQU32 128(R9), c; \
+	VMOVDQU32 192(R9), d
+
+// ACCUMULATE4 adds a row's pair of inputs, weighted by Z0 to Z3, to its sums.
+#define ACCUMULATE4(at, a, b, c, d) \
+	VPBROADCASTD at(DX)(AX*4), Z4; \
+	VPDPWSSD     Z0, Z4, a;        \
+	VPDPWSSD     Z1, Z4, b;        \
+	VPDPWSSD     Z2, Z4, c;        \
+	VPDPWSSD     Z3, Z4, d
+
+#define FINISH16(sums, at) \
+	VPSRAD  $10, sums, sums; \
+	VPMOVSDW sums, Y0;       \
+	VPMAXSW Y10, Y0, Y0;     \
+	VPADDSW (at)(R8), Y0, Y0; \
+	VMOVDQU Y0, (at)(DI)
+
+#define FINISH4(at, a, b, c, d) \
+	FINISH16(a, at);    \
+	FINISH16(b, at+32); \
+	FINISH16(c, at+64); \
+	FINISH16(d, at+96)
+
+// func applyAVX512(dst, src, centre *row, n int, bias *[width]int32, taps *tap, ntaps, step int)
+TEXT ·applyAVX512(SB), NOSPLIT, $0-64
+	MOVQ  dst+0(FP), DI
+	MOVQ  src+8(FP), SI
+	MOVQ  centre+16(FP), R8
+	MOVQ  n+24(FP), CX
+	MOVQ  bias+32(FP), R9
+	MOVQ  step+56(FP), R10
+	SHLQ  $7, R10
+	VPXOR Y10, Y10, Y10
+
+nextRows:
+	START4(Z16, Z17, Z18, Z19)
+	START4(Z20, Z21, Z22, Z23)
+	START4(Z24, Z25, Z26, Z27)
+	START4(Z28, Z29, Z30, Z31)
+	MOVQ taps+40(FP), BX
+	MOVQ ntaps+48(FP), R11
+	MOVQ SI, DX
+
+nextTap:
+	XORQ AX, AX
+
+nextPair:
+	VMOVDQU32 0(BX), Z0
+	VMOVDQU32 64(BX), Z1
+	VMOVDQU32 128(BX), Z2
+	VMOVDQU32 192(BX), Z3
+	ACCUMULATE4(0, Z16, Z17, Z18, Z19)
+	ACCUMULATE4(128, Z20, Z21, Z22, Z23)
+	ACCUMULATE4(256, Z24, Z25, Z26, Z27)
+	ACCUMULATE4(384, Z28, Z29, Z30, Z31)
+	ADDQ      $256, BX
+	INCQ      AX
+	CMPQ      AX, $32
+	JNE       nextPair
+
+	ADDQ R10, DX
+	DECQ R11
+	JNZ  nextTap
+
+	FINISH4(0, Z16, Z17, Z18, Z19)
+	FINISH4(128, Z20, Z21, Z22, Z23)
+	FINISH4(256, Z24, Z25, Z26, Z27)
+	FINISH4(384, Z28, Z29, Z30, Z31)
+	ADDQ $512, SI
+	ADDQ $512, R8
+	ADDQ $512, DI
+	SUBQ $4, CX
+	JNZ  nextRows
+	VZEROUPPER
+	RET

@@ -46,8 +46,8 @@ func TestKernelsMatchPortableGo(t *testing.T) {
 	for _, limit := range []int{100, 4000, 1 << 15} {
 		for _, shape := range [][2]int{{1, 0}, {3, 1}, {3, 4}} {
 			l := randomLayer(rng, shape[0], shape[1], limit)
-			src := randomRows(rng, 9+2*l.reach(), limit)
-			got, want := make([]row, 9), make([]row, 9)
+			src := randomRows(rng, 11+2*l.reach(), limit)
+			got, want := make([]row, 11), make([]row, 11)
 			apply(got, src, &l)
 			applyGo(want, src, &l)
 			require.Equal(t, want, got)

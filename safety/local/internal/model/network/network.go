@@ -76,13 +76,10 @@ func Load(vocabulary, weights []byte) (*Network, error) {
 	return n, nil
 }
 
-// logit scores the window whose blocks are given.
-func (h *head) logit(blocks []row, surface int) float64 {
-	var pooled, hidden [1]row
-	pool(&pooled[0], blocks)
-	apply(hidden[:], pooled[:], &h.hidden)
+// logit scores a window from its pooled row, once the hidden layer has run on that.
+func (h *head) logit(hidden *row, surface int) float64 {
 	sum, weights := int64(h.bias[surface]), &h.weights[surface]
-	for c, v := range &hidden[0] {
+	for c, v := range hidden {
 		sum += int64(v) * int64(weights[c])
 	}
 	return float64(sum) / (1 << (rowBits + weightBits))

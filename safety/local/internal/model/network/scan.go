@@ -83,8 +83,9 @@ func (s *scanner) chunk(count, first, last int) {
 		gather(s.rows[0][:], s.embeddings, ids)
 		pool(&s.blocks[b], s.rows[0][:len(ids)])
 	}
+	hidden := s.hidden(&s.screen, count, first, last)
 	for w := first; w <= last; w++ {
-		s.passed[w] = s.screen.logit(s.window(w, count), s.surface) >= 0
+		s.passed[w] = s.screen.logit(&hidden[w], s.surface) >= 0
 	}
 	s.best.Total += last - first + 1
 
@@ -103,8 +104,15 @@ func (s *scanner) chunk(count, first, last int) {
 	}
 }
 
-func (s *scanner) window(w, count int) []row {
-	return s.blocks[w:min(w+windowBlocks, blocksOf(count))]
+// hidden pools the windows first to last from their blocks, and runs a head's
+// hidden layer on them all at once. The result is indexed by window.
+func (s *scanner) hidden(h *head, count, first, last int) []row {
+	pooled, hidden := s.rows[0][:last+1], s.rows[1][:last+1]
+	for w := first; w <= last; w++ {
+		pool(&pooled[w], s.blocks[w:min(w+windowBlocks, blocksOf(count))])
+	}
+	apply(hidden[first:], pooled[first:], &h.hidden)
+	return hidden
 }
 
 // read runs the reader on the passed windows among first to last.
@@ -115,12 +123,13 @@ func (s *scanner) read(count, first, last int) {
 	for at := start; at < end; at += blockPieces {
 		pool(&s.blocks[at/blockPieces], rows[at-from:min(end, at+blockPieces)-from])
 	}
+	hidden := s.hidden(&s.reader, count, first, last)
 	for w := first; w <= last; w++ {
 		if !s.passed[w] {
 			continue
 		}
 		s.best.Passed++
-		if logit := s.reader.logit(s.window(w, count), s.surface); logit > s.best.Logit {
+		if logit := s.reader.logit(&hidden[w], s.surface); logit > s.best.Logit {
 			s.best.Logit = logit
 			s.best.Start = s.starts[w*blockPieces]
 			s.best.End = s.wordEnd(min(count, (w+windowBlocks)*blockPieces))

@@ -42,10 +42,17 @@ func randomNetwork(t testing.TB, rng *rand.Rand) *Network {
 	highest := math.Inf(-1)
 	for range 5 {
 		rows, _ := embed(n, randomText(rng, windowBlocks*blockPieces))
-		highest = max(highest, n.screen.logit(rows, 0))
+		highest = max(highest, logitOf(&n.screen, rows))
 	}
 	n.screen.bias[0] = int32(-highest * (1 << (rowBits + weightBits)))
 	return n
+}
+
+func logitOf(h *head, window []row) float64 {
+	var pooled, hidden [1]row
+	pool(&pooled[0], window)
+	apply(hidden[:], pooled[:], &h.hidden)
+	return h.logit(&hidden[0], 0)
 }
 
 func embed(n *Network, text string) ([]row, []int) {
@@ -74,11 +81,11 @@ func scanWhole(n *Network, text string) Window {
 	for from, to := 0, 0; to < count; from += blockPieces {
 		to = min(count, from+windowBlocks*blockPieces)
 		best.Total++
-		if n.screen.logit(embedded[from:to], 0) < 0 {
+		if logitOf(&n.screen, embedded[from:to]) < 0 {
 			continue
 		}
 		best.Passed++
-		if logit := n.reader.logit(read[from:to], 0); logit > best.Logit {
+		if logit := logitOf(&n.reader, read[from:to]); logit > best.Logit {
 			best.Logit, best.Start = logit, starts[from]
 		}
 	}
