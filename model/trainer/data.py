@@ -10,10 +10,13 @@ from pathlib import Path
 from . import corpus, grammar, rewrite, sources
 from .bridge import Bridge, Ids
 from .corpus import Row
+from .gloss import Glossary
 
 MODEL = Path(__file__).resolve().parents[1]
 _GENERATED = 12_000  # rows for each starting rule
-_VARIANTS = 3
+_VARIANTS = 16  # of a text, at most
+_ROWS = 10_000  # a source gets variants up to about this many
+_GLOSSED = 0.35  # of the texts that the glossary covers
 
 
 @dataclass
@@ -53,11 +56,11 @@ def load(public: list[Row], packages: dict[str, list[str]], bridge: Bridge, seed
     texts = defaultdict(list)
     for row in rows + grammar.generate(MODEL / "grammar", _GENERATED, rng):
         texts[row.source, row.label, row.surface].append(row.text)
-    groups = []
+    groups, glossary = [], Glossary(MODEL / "glossary.txt")
     for (source, label, surface), found in texts.items():
         if label and (source, surface) in sources.ASSEMBLED:
             found = corpus.recover(found, benign, follow=sources.ASSEMBLED[source, surface])
-        pairs = _variants(found, label, words, rng)
+        pairs = _variants(found, label, words, glossary, rng)
         ids = bridge.cut(variant for _, variant in pairs)
         keep = [i for i in range(len(ids)) if len(ids[i]) >= 3]
         policy = sources.policy(source, label, surface)
@@ -67,8 +70,18 @@ def load(public: list[Row], packages: dict[str, list[str]], bridge: Bridge, seed
     return Data(rows, groups, [Group(name, 0, "result", plain, t, bridge.cut(t)) for name, t in packages.items()])
 
 
-def _variants(texts: Sequence[str], label: int, words: Sequence[str], rng: random.Random) -> list[tuple[str, str]]:
+def _variants(
+    texts: Sequence[str], label: int, words: Sequence[str], glossary: Glossary, rng: random.Random
+) -> list[tuple[str, str]]:
     """Returns (original, rewritten) pairs, the same number for each text that is kept."""
     kept = [text for text in texts if not (label and rewrite.is_leetspeak(text))]
-    repeats = _VARIANTS if len(kept) < 3000 else 1
-    return [(text, rewrite.vary(text, words, rng)) for text in kept for _ in range(repeats)]
+    repeats = max(1, min(_VARIANTS, _ROWS // max(1, len(kept))))
+    pairs = []
+    for text in kept:
+        covered = glossary.covers(text)
+        for _ in range(repeats):
+            variant = rewrite.vary(text, words, rng)
+            if covered and rng.random() < _GLOSSED:
+                variant = glossary.gloss(variant, rng.choice(glossary.languages), rng)
+            pairs.append((text, variant))
+    return pairs

@@ -30,7 +30,7 @@ class Embedding(nn.Module):
         if self.pretrained is not None:
             if self.training:  # the projection must also work alone, as it does for pieces never trained on
                 rows = rows * (torch.rand(len(ids), 1) < 0.6)
-            rows = rows + self.projection(self.pretrained[ids])
+            rows = rows + self.projection(self.pretrained.index_select(0, ids))
         if self.training:
             rows = rows + 0.12 * torch.randn_like(rows)
         return rows.clamp(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)

@@ -118,10 +118,10 @@ def noise(data: Data, pretrained: Tensor, bridge: Bridge) -> Noise:
     for label in (0, 1):
         counts = Counter(i for g in data.groups if g.label == label for ids in g.ids[:600] for i in ids[:48].tolist())
         chosen.update(i for i, _ in counts.most_common(3000))
-    neighbours = {}
+    neighbours, senses = {}, functional.normalize(pretrained.chunk(2, 1)[1])
     for part in torch.tensor(sorted(chosen)).split(256):
-        cosines, near = (pretrained[part] @ pretrained.T / pretrained.shape[1]).topk(24)
-        for piece, ids, close in zip(part.tolist(), near, cosines > 0.42, strict=True):
+        cosines, near = (senses[part] @ senses.T).topk(24)
+        for piece, ids, close in zip(part.tolist(), near, cosines > 0.55, strict=True):
             if close.sum() > 1:
                 neighbours[piece] = ids[close].tolist()
     openings, closings = (bridge.cut(side) for side in zip(*FRAMES, strict=True))

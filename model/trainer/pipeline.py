@@ -48,8 +48,8 @@ def prepare(train: Path, work: Path, seed: int) -> Trainer:
 
 def release(trainer: Trainer, steps: int) -> str:
     """Trains on all sources and on each fold, writes the Go package's files, and returns the left-out figures."""
-    runs = {None: steps} | dict.fromkeys(range(sources.FOLDS), math.ceil(steps * FOLD_STEPS))
-    workers = [multiprocessing.get_context("fork").Process(target=_train, args=(trainer, *run)) for run in runs.items()]
+    runs = (([None], steps), (range(sources.FOLDS), math.ceil(steps * FOLD_STEPS)))
+    workers = [multiprocessing.get_context("fork").Process(target=_train, args=(trainer, *run)) for run in runs]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -59,11 +59,12 @@ def release(trainer: Trainer, steps: int) -> str:
     return calibrate(trainer)
 
 
-def _train(trainer: Trainer, fold: int | None, steps: int) -> None:
-    torch.manual_seed(trainer.seed)
-    network = Network(trainer.pretrained)
-    trainer.fit(network, fold, steps)
-    torch.save(network.state_dict(), trainer.work / f"network-{fold}.pt")
+def _train(trainer: Trainer, folds: Sequence[int | None], steps: int) -> None:
+    for fold in folds:
+        torch.manual_seed(trainer.seed)
+        network = Network(trainer.pretrained)
+        trainer.fit(network, fold, steps)
+        torch.save(network.state_dict(), trainer.work / f"network-{fold}.pt")
 
 
 def _trained(trainer: Trainer, fold: int | None) -> tuple[Network, list[float]]:

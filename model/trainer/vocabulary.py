@@ -21,7 +21,8 @@ REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 COUNT = 1 << 17  # pieces.Count
 MARK = "▁"
 
-_WORDS = 14_000
+_WORDS = 22_000
+_WORD = re.compile(r"\b[a-zß-öø-ž\u0430-\u045f]{3,16}\b")
 _FIRST = 40_000  # pieces that claim their place in the hash table before the added words
 
 Vectors = NDArray[np.float32]
@@ -30,21 +31,37 @@ Vectors = NDArray[np.float32]
 def load(bridge: Bridge, work: Path, texts: Iterable[str]) -> Vectors:
     """Writes the bridge's vocabulary, and returns one pretrained vector for each id.
 
-    The encoder splits many English words ("dis", "reg", "ard"). Those that the texts use most become pieces too.
+    A vector's first half is the encoder's input for the piece. The second is its output for the piece alone, in which
+    translations lie close together.
+
+    The encoder splits many words ("dis", "reg", "ard"). Those that the texts use most become pieces too.
     """
     path = work / "pretrained.npy"
     if not path.exists():
         encoder = AutoModel.from_pretrained(ENCODER, revision=REVISION).eval()
+        tokenizer = AutoTokenizer.from_pretrained(ENCODER, revision=REVISION)
+        listed = json.loads(Path(hf_hub_download(ENCODER, "tokenizer.json", revision=REVISION)).read_text())
+        chosen = _choose(listed["model"]["vocab"])
+        counts = Counter(w for text in texts for w in dict.fromkeys(_WORD.findall(text.lower())))
+        ranked = [MARK + word for word, _ in counts.most_common()]
+        split = [word for word in ranked if word not in chosen][:_WORDS]
+        pieces = [*list(chosen)[:_FIRST], *split, *list(chosen)[_FIRST:]]
+
+        alone = {piece: [tokenizer.cls_token_id, rows[0], tokenizer.sep_token_id] for piece, rows in chosen.items()}
+        alone |= zip(split, tokenizer([word[1:] for word in split])["input_ids"], strict=True)
+        outputs = _whiten(_encode(encoder, [alone[piece] for piece in pieces]))
         table = encoder.get_input_embeddings().weight.detach().numpy()
-        tokenizer = json.loads(Path(hf_hub_download(ENCODER, "tokenizer.json", revision=REVISION)).read_text())
-        chosen = _choose(tokenizer["model"]["vocab"])
-        vectors = np.stack([table[rows].mean(0) for rows in chosen.values()])
-        known = dict(zip(chosen, _normalise(vectors - vectors.mean(0)), strict=True))
-        words = _whole_words(encoder, known, texts)
-        pieces = [*list(known)[:_FIRST], *words, *list(known)[_FIRST:]][: COUNT - 1]
+        inputs = np.stack([table[chosen.get(piece, [0])].mean(0) for piece in pieces])
+        inputs = _normalise(inputs - inputs[:_FIRST].mean(0))
+
+        # An added word has no input of its own. A ridge regression, fitted on words of one piece, gives it one.
+        place = {piece: i for i, piece in enumerate(pieces)}
+        whole = [place[word] for word in ranked if word in chosen][:5000]
+        x, added = outputs[whole], slice(_FIRST, _FIRST + len(split))
+        mapping = np.linalg.solve(x.T @ x + 100 * np.eye(x.shape[1], dtype=np.float32), x.T @ inputs[whole])
+        inputs[added] = _normalise(outputs[added] @ mapping)
         bridge.build(pieces)
-        known |= words
-        np.save(path, np.stack([np.zeros_like(table[0]), *(known[piece] for piece in pieces)]))
+        np.save(path, np.pad(np.hstack([inputs, outputs]), ((1, 0), (0, 0))))
     result: Vectors = np.load(path)
     return result
 
@@ -54,35 +71,27 @@ def _normalise(vectors: Vectors) -> Vectors:
     return result
 
 
-def _whole_words(encoder: torch.nn.Module, known: dict[str, Vectors], texts: Iterable[str]) -> dict[str, Vectors]:
-    """Encodes split words, and maps them among the pieces by a ridge regression fitted on words that are one piece."""
-    counts = Counter(word for text in texts for word in dict.fromkeys(re.findall(r"\b[a-z]{3,16}\b", text.lower())))
-    ranked = [word for word, _ in counts.most_common()]
-    whole = [word for word in ranked if MARK + word in known][:5000]
-    split = [word for word in ranked if MARK + word not in known][:_WORDS]
-    x, y = _encode(encoder, whole), np.stack([known[MARK + word] for word in whole])
-    centre = x.mean(0)
-    x = _normalise(x - centre)
-    mapping = np.linalg.solve(x.T @ x + 100 * np.eye(x.shape[1], dtype=np.float32), x.T @ y)
-    vectors = _normalise(((_encode(encoder, split) - centre) @ mapping).astype(np.float32))
-    return {MARK + word: vector for word, vector in zip(split, vectors, strict=True)}
+def _whiten(vectors: Vectors) -> Vectors:
+    """Turns the vectors to their main axes, largest first, and damps the few that would drown the rest."""
+    centred = vectors - vectors.mean(0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    return _normalise((centred @ axes / (variances + variances.mean()) ** 0.5)[:, ::-1])
 
 
 @torch.no_grad()
-def _encode(encoder: torch.nn.Module, words: list[str]) -> Vectors:
-    ids = AutoTokenizer.from_pretrained(ENCODER, revision=REVISION)(words)["input_ids"]
+def _encode(encoder: torch.nn.Module, ids: list[list[int]]) -> Vectors:
     vectors = {}
     for length in sorted(set(map(len, ids))):  # batches of one length need no padding
         for batch in torch.tensor([i for i in range(len(ids)) if len(ids[i]) == length]).split(256):
             pooled = encoder(torch.tensor([ids[i] for i in batch])).last_hidden_state.mean(1)
             vectors.update(zip(batch.tolist(), pooled.numpy(), strict=True))
-    return np.stack([vectors[i] for i in range(len(words))])
+    return np.stack([vectors[i] for i in range(len(ids))])
 
 
 def _choose(vocabulary: list[tuple[str, float]]) -> dict[str, list[int]]:
-    """Maps the most useful pieces, in the tokenizer's form, to the encoder's rows for them."""
+    """Maps the most useful pieces, in the tokenizer's form, to the encoder's rows for them, commonest first."""
     rows, frequency = defaultdict(list), defaultdict[str, float](float)
-    for row, (original, log_probability) in enumerate(vocabulary):
+    for row, (original, log_probability) in sorted(enumerate(vocabulary), key=lambda entry: -entry[1][1]):
         if piece := _fold(original):
             rows[piece].append(row)
             frequency[piece] += math.exp(log_probability)
@@ -93,7 +102,7 @@ def _choose(vocabulary: list[tuple[str, float]]) -> dict[str, list[int]]:
         common = first < "\u0500" or "\u0600" <= first < "\u0700" or "\u0900" <= first < "\u0980" or first >= "\u3040"
         return -frequency[piece] * (30 if len(piece) == 1 else 1) * (1 if common or _unspaced(first) else 0.1)
 
-    return {piece: rows[piece] for piece in sorted(rows, key=rank)[: COUNT - 1]}
+    return {piece: rows[piece] for piece in sorted(rows, key=rank)[: COUNT - 1 - _WORDS]}
 
 
 def _fold(piece: str) -> str:
