@@ -18,7 +18,7 @@ import (
 const ID = "model"
 
 // Version changes whenever the weights do.
-const Version = "1"
+const Version = "adbe76e4"
 
 var (
 	//go:embed vocabulary.bin
