@@ -205,11 +205,11 @@ func testFault(t *testing.T, name string, f fault) {
 	assert.NotContains(t, log.String(), "SECRET")
 }
 
-func offline(t *testing.T, cfg gate.LocalConfig) *gate.Gate {
+func offline(t *testing.T, cfg gate.LocalConfig, opts ...gate.Option) *gate.Gate {
 	cfg.Offline = true
 	local, err := gate.NewLocal(cfg)
 	require.NoError(t, err)
-	return gate.New(gate.WithSources(local), quiet)
+	return gate.New(append([]gate.Option{gate.WithSources(local), quiet}, opts...)...)
 }
 
 func TestGuardForSeesWhatTheHandlerSees(t *testing.T) {

@@ -23,8 +23,8 @@ const passedHosts = 16
 // Transport returns a client transport that asks g before t sends a byte or
 // starts a process. Over HTTP it asks again before a request goes to another
 // host, whether by a redirect or by an SSE endpoint event. When it is not
-// allowed, the error wraps a [*gate.BlockedError], except that the SDK keeps
-// only its text once an SSE connection is open.
+// allowed, the error wraps a [*gate.BlockedError], except that once an SSE
+// connection is open the SDK keeps at most its text.
 //
 // t is a [*mcp.StreamableClientTransport], [*mcp.SSEClientTransport] or
 // [*mcp.CommandTransport], or a [*mcp.LoggingTransport] around one. Any other

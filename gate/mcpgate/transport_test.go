@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -99,13 +100,17 @@ func TestAnotherHostIsDecidedAgain(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	}))
-	nearOnly := offline(t, gate.LocalConfig{Allow: []string{"127.0.0.1"}, Deny: []string{"localhost"}})
+	var audit strings.Builder
+	nearOnly := offline(t, gate.LocalConfig{Allow: []string{"127.0.0.1"}, Deny: []string{"localhost"}},
+		gate.WithLogger(slog.New(slog.NewTextHandler(&audit, nil))))
 	own := &http.Client{}
 	assertBlocked(t, gate.Deny, use(t, nearOnly, &mcp.StreamableClientTransport{Endpoint: near.URL, HTTPClient: own}))
 	assertBlocked(t, gate.Deny, use(t, nearOnly, &mcp.SSEClientTransport{Endpoint: near.URL + "/moved"}))
+	audit.Reset()
 	err := use(t, nearOnly, &mcp.SSEClientTransport{Endpoint: near.URL + "/sse"})
-	require.ErrorContains(t, err, "deny (finding, deny_listed)")
-	assert.NotContains(t, err.Error(), "SECRET")
+	require.Error(t, err) // the SDK reports our refusal or the closed stream, whichever it sees first
+	assert.Contains(t, audit.String(), "deny_listed")
+	assert.NotContains(t, err.Error()+audit.String(), "SECRET")
 	assert.Zero(t, far.connections.Load())
 	assert.Nil(t, own.Transport, "the caller's client is left as it was")
 
