@@ -27,7 +27,7 @@ func FuzzValue(f *testing.F) {
 				require.True(t, looksCut(text, k.cutAt) || !isCutJSON(text))
 			}
 		}
-		require.False(t, isPlaceholder(text + " and some more words"))
+		require.False(t, isPlaceholder(text+" and some more words"))
 		require.False(t, json.Valid([]byte(text)) && isCutJSON(text), "whole JSON is taken for cut")
 
 		v := pcommon.NewValueMap()
