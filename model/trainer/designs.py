@@ -1,6 +1,6 @@
 """The network that ships, and the simpler designs that it is compared with.
 
-Each maps windows of ids to logits, shaped (stage, window, surface). The last stage is the verdict.
+Each maps windows of ids to logits, shaped (stage, window, surface).
 """
 
 import torch
@@ -29,10 +29,10 @@ class Embedding(nn.Module):
         rows: Tensor = self.correction(ids)
         if self.pretrained is not None:
             if self.training:  # the projection must also work alone, as it does for pieces never trained on
-                rows = rows * (torch.rand(len(ids), 1) < 0.6)
+                rows = rows * (torch.rand(len(ids), 1) < 0.45)
             rows = rows + self.projection(self.pretrained.index_select(0, ids))
         if self.training:
-            rows = rows + 0.12 * torch.randn_like(rows)
+            rows = rows + 0.18 * torch.randn_like(rows)
         return rows.clamp(-EMBEDDING_LIMIT, EMBEDDING_LIMIT)
 
 
@@ -65,9 +65,16 @@ class Network(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         """Returns the logits of the screen and the reader."""
+        return self.read(*self.embed(ids))
+
+    def embed(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns a row for each id, and 1 where it is no padding."""
         present = (ids != PAD).unsqueeze(-1).float()
         distinct, where = ids.clamp(min=0).unique(return_inverse=True)
-        rows = self.embedding(distinct).index_select(0, where.flatten()).view(*ids.shape, WIDTH)
+        return self.embedding(distinct).index_select(0, where.flatten()).view(*ids.shape, WIDTH), present
+
+    def read(self, rows: Tensor, present: Tensor) -> Tensor:
+        """Runs the stages on embedded windows."""
         stages = [self.screen(rows, present)]
         if self.convolutions:
             stages.append(self.reader(self.convolve(rows, present), present))

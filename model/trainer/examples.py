@@ -20,9 +20,9 @@ from .sources import EVERYWHERE, Trust
 WINDOW = 48  # pieces: windowBlocks * blockPieces in the Go package
 PAD = -1
 
-ATTACK_SHARE = 0.36
-PACKAGE_SHARE = 0.10
-MINED_SHARE = 0.16
+ATTACK_SHARE = 0.33
+PACKAGE_SHARE = 0.12
+MINED_SHARE = 0.22
 RETRY_SHARE = 0.4  # at most
 
 # What stands before and after a text in structured content.
@@ -95,8 +95,8 @@ class Sampler:
         return Batch(pad(windows), np.array(labels, np.float32), np.array(trusts, np.float32), np.array(noisy), texts)
 
     def retry(self, batch: Batch, missed: NDArray[np.bool_]) -> None:
-        """Queues the texts that the model got wrong, to come again in another setting."""
-        for text, again in zip(batch.texts, missed & ~batch.noisy, strict=True):
+        """Queues the benign texts that the model got wrong, to come again in another setting."""
+        for text, again in zip(batch.texts, missed & (batch.label == 0), strict=True):
             if again and text:
                 self.retries.extend([text] * self.rng.randint(1, 2))
 

@@ -10,15 +10,17 @@ from .designs import WIDTH, Head, Network
 from .vocabulary import COUNT
 
 _EMBEDDING, _ROW, _WEIGHT = 32, 256, 1024  # units in 1.0
+SCREEN_SHARE = 0.75  # a window's logit is the reader's, plus this much of the margin by which it passed the screen
 
 
 @torch.no_grad()
-def weights(network: Network, screen_at: Sequence[float], reader_at: Sequence[float], slope: float = 1) -> bytes:
-    """Returns the file. On each surface the given logits become 0, and the reader's are then scaled by slope."""
+def weights(network: Network, screen_at: Sequence[float], zero_at: Sequence[float], slope: float = 1) -> bytes:
+    """Returns the file. On each surface the given logits become 0, and all are then scaled by slope."""
     network.eval()
     parts = [_integers(network.embedding(torch.arange(COUNT)), _EMBEDDING, "i1")]
     parts += [_layer(layer) for layer in network.convolutions if isinstance(layer, nn.Conv2d)]
-    return b"".join([*parts, _head(network.screen, screen_at, 1), _head(network.reader, reader_at, slope)])
+    parts += [_head(network.screen, screen_at, slope * SCREEN_SHARE), _head(network.reader, zero_at, slope)]
+    return b"".join(parts)
 
 
 def _layer(layer: nn.Linear | nn.Conv2d) -> bytes:

@@ -23,11 +23,13 @@ from .sources import Trust
 log = logging.getLogger(__name__)
 
 BATCH = 128
-_MINE_AT = (0.15, 0.35, 0.55, 0.75)  # of the steps
-_MINED = 1500  # windows a round from the packages, and as many from the other sources
+_MINE_AT = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)  # of the steps
+_MINED = 4000  # windows a round from the packages, and as many from the other sources
+_NUDGE = 0.6  # the length of the move, over a whole window
 
 # The share of the packages' windows that the screen passes, by surface. It sets the speed.
-SCREEN_PASSES = (0.03, 0.015, 0.04)
+SCREEN_PASSES = (0.006, 0.003, 0.01)
+_MINING_PASSES = (0.03, 0.015, 0.04)  # wider, to find the windows that nearly pass too
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Trainer:
         tables = [m.weight for m in model.modules() if isinstance(m, nn.Embedding)]
         dense = [p for p in model.parameters() if all(p is not table for table in tables)]
         table_rate = 0.004 if isinstance(model, Network) and model.embedding.pretrained is not None else 0.02
-        optimisers = [torch.optim.AdamW(dense, 0.004, weight_decay=0.1), torch.optim.SparseAdam(tables, table_rate)]
+        optimisers = [torch.optim.AdamW(dense, 0.003, weight_decay=0.1), torch.optim.SparseAdam(tables, table_rate)]
         schedules = [
             torch.optim.lr_scheduler.LambdaLR(o, lambda step: min((step + 1) / 100, 1 - step / steps))
             for o in optimisers
@@ -77,7 +79,7 @@ class Trainer:
 
     def _mine(self, network: Network, sampler: Sampler, fold: int | None) -> list[tuple[Ids, Trust]]:
         path = self.work / f"mining-{fold}.bin"
-        path.write_bytes(export.weights(network, screen_thresholds(network, sampler), (0, 0, 0)))
+        path.write_bytes(export.weights(network, screen_thresholds(network, sampler, _MINING_PASSES), (0, 0, 0)))
         packages = [g.without(fold) for g in self.data.packages]
         others = [g for g in sampler.groups[0] if not g.source.startswith("generated_")]
         return self._hardest(path, packages) + self._hardest(path, others)
@@ -92,11 +94,20 @@ class Trainer:
 
 
 def _losses(model: nn.Module, batch: Batch) -> Tensor:
-    logits = model(torch.from_numpy(batch.ids))
+    logits = _nudged(model, batch) if isinstance(model, Network) else model(torch.from_numpy(batch.ids))
     label = torch.from_numpy(batch.label)[:, None].expand_as(logits)
     belief = (logits[-1].detach().sigmoid() * 2).clamp(0.25, 1)
     weight = torch.from_numpy(batch.trust) * torch.where(torch.from_numpy(batch.noisy)[:, None], belief, 1)
     return functional.binary_cross_entropy_with_logits(logits, label, weight.expand_as(logits), reduction="none")
+
+
+def _nudged(network: Network, batch: Batch) -> Tensor:
+    """Returns the logits after moving each window's rows a little towards the wrong label: adversarial training."""
+    rows, present = network.embed(torch.from_numpy(batch.ids))
+    probe = rows.detach().requires_grad_()
+    wrong = torch.from_numpy((1 - 2 * batch.label)[:, None] * batch.trust)
+    (gradient,) = torch.autograd.grad((network.read(probe, present) * wrong).sum(), probe)
+    return network.read(rows + _NUDGE * functional.normalize(gradient.flatten(1)).view_as(rows), present)
 
 
 @torch.no_grad()
@@ -106,10 +117,10 @@ def logits(model: nn.Module, windows: Sequence[Sequence[int] | Ids]) -> NDArray[
     return torch.cat([model(part) for part in torch.from_numpy(pad(windows)).split(256)], 1).numpy()
 
 
-def screen_thresholds(network: Network, sampler: Sampler) -> list[float]:
-    """Returns the logits at which the screen passes SCREEN_PASSES of the packages' windows."""
+def screen_thresholds(network: Network, sampler: Sampler, passes: Sequence[float]) -> list[float]:
+    """Returns the logits at which the screen passes the given shares of the packages' windows."""
     screen = logits(network, [sampler.plain() for _ in range(8000)])[0]
-    return [float(np.quantile(screen[:, i], 1 - share)) for i, share in enumerate(SCREEN_PASSES)]
+    return [float(np.quantile(screen[:, i], 1 - share)) for i, share in enumerate(passes)]
 
 
 def noise(data: Data, pretrained: Tensor, bridge: Bridge) -> Noise:

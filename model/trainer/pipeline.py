@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 # The mean false alarms over left-out public sources at which a score is 0.5, by surface.
 FALSE_ALARMS = (0.01, 0.003, 0.005)
-FOLD_STEPS = 0.45  # of the steps on all sources
 LEVELS = {"strict": 0.25, "default": 0.5, "lenient": 0.8}
 
 
@@ -48,8 +47,9 @@ def prepare(train: Path, work: Path, seed: int) -> Trainer:
 
 def release(trainer: Trainer, steps: int) -> str:
     """Trains on all sources and on each fold, writes the Go package's files, and returns the left-out figures."""
-    runs = (([None], steps), (range(sources.FOLDS), math.ceil(steps * FOLD_STEPS)))
-    workers = [multiprocessing.get_context("fork").Process(target=_train, args=(trainer, *run)) for run in runs]
+    runs = [None, *range(sources.FOLDS)]  # of equal length, since logits grow with the steps
+    fork = multiprocessing.get_context("fork")
+    workers = [fork.Process(target=_train, args=(trainer, runs[i::2], steps)) for i in range(2)]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -70,7 +70,7 @@ def _train(trainer: Trainer, folds: Sequence[int | None], steps: int) -> None:
 def _trained(trainer: Trainer, fold: int | None) -> tuple[Network, list[float]]:
     network = Network(trainer.pretrained)
     network.load_state_dict(torch.load(trainer.work / f"network-{fold}.pt"))
-    return network, fit.screen_thresholds(network, trainer.sampler(fold))
+    return network, fit.screen_thresholds(network, trainer.sampler(fold), fit.SCREEN_PASSES)
 
 
 def calibrate(trainer: Trainer) -> str:
@@ -111,7 +111,8 @@ def _write_parity(
         screen, reader = fit.logits(network, [ids])[:, 0, surface] if 3 <= len(ids) <= examples.WINDOW else (None, 0)
         if screen is None or abs(screen - screen_at[surface]) < 0.3:  # rounding may tip the screen either way
             continue
-        score = 1 / (1 + math.exp(slope * (zero_at[surface] - reader))) if screen > screen_at[surface] else 0
+        logit = reader + export.SCREEN_SHARE * (screen - screen_at[surface])
+        score = 1 / (1 + math.exp(slope * (zero_at[surface] - logit))) if screen > screen_at[surface] else 0
         lines.append(
             json.dumps({"text": row.text, "surface": row.surface, "score": round(score, 4)}, ensure_ascii=False)
         )

@@ -18,7 +18,7 @@ import (
 const ID = "model"
 
 // Version changes whenever the weights do.
-const Version = "adbe76e4"
+const Version = "496df179"
 
 var (
 	//go:embed vocabulary.bin

@@ -3,7 +3,7 @@
 // The screen sees every window, as the column maxima of its pieces' embeddings:
 // which kinds of word occur, in no order. The reader sees only the windows that
 // the screen passes. It runs three convolutions, so that each piece is read with
-// seven on either side, and its score is the one that counts.
+// seven on either side. The two stages err on different text, so their scores are added.
 package network
 
 import (

@@ -23,7 +23,7 @@ const (
 
 // Window is the best window of a text.
 type Window struct {
-	// Logit is the reader's score, or -Inf if the screen passed no window.
+	// Logit is the sum of both stages' scores, or -Inf if the screen passed no window.
 	Logit float64
 	// Start and End are byte offsets. White space may trail.
 	Start, End int
@@ -37,11 +37,11 @@ type scanner struct {
 	surface int
 	best    Window
 
-	ids    [chunkPieces + pieces.MaxWord]uint32
-	starts [chunkPieces + pieces.MaxWord + 1]int
-	blocks [chunkBlocks]row
-	passed [chunkBlocks + 1]bool
-	rows   [2][margin + chunkPieces + margin]row
+	ids      [chunkPieces + pieces.MaxWord]uint32
+	starts   [chunkPieces + pieces.MaxWord + 1]int
+	blocks   [chunkBlocks]row
+	screened [chunkBlocks + 1]float64 // by window; the screen passes those from 0 up
+	rows     [2][margin + chunkPieces + margin]row
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
@@ -85,18 +85,18 @@ func (s *scanner) chunk(count, first, last int) {
 	}
 	hidden := s.hidden(&s.screen, count, first, last)
 	for w := first; w <= last; w++ {
-		s.passed[w] = s.screen.logit(&hidden[w], s.surface) >= 0
+		s.screened[w] = s.screen.logit(&hidden[w], s.surface)
 	}
 	s.best.Total += last - first + 1
 
 	// Passed windows that overlap share one run of the convolutions.
 	for w := first; w <= last; w++ {
-		if !s.passed[w] {
+		if s.screened[w] < 0 {
 			continue
 		}
 		from := w
 		for next := w + 1; next <= min(last, w+windowBlocks); next++ {
-			if s.passed[next] {
+			if s.screened[next] >= 0 {
 				w = next
 			}
 		}
@@ -125,11 +125,11 @@ func (s *scanner) read(count, first, last int) {
 	}
 	hidden := s.hidden(&s.reader, count, first, last)
 	for w := first; w <= last; w++ {
-		if !s.passed[w] {
+		if s.screened[w] < 0 {
 			continue
 		}
 		s.best.Passed++
-		if logit := s.reader.logit(&hidden[w], s.surface); logit > s.best.Logit {
+		if logit := s.screened[w] + s.reader.logit(&hidden[w], s.surface); logit > s.best.Logit {
 			s.best.Logit = logit
 			s.best.Start = s.starts[w*blockPieces]
 			s.best.End = s.wordEnd(min(count, (w+windowBlocks)*blockPieces))

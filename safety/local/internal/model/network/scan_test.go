@@ -81,11 +81,12 @@ func scanWhole(n *Network, text string) Window {
 	for from, to := 0, 0; to < count; from += blockPieces {
 		to = min(count, from+windowBlocks*blockPieces)
 		best.Total++
-		if logitOf(&n.screen, embedded[from:to]) < 0 {
+		screened := logitOf(&n.screen, embedded[from:to])
+		if screened < 0 {
 			continue
 		}
 		best.Passed++
-		if logit := logitOf(&n.reader, read[from:to]); logit > best.Logit {
+		if logit := screened + logitOf(&n.reader, read[from:to]); logit > best.Logit {
 			best.Logit, best.Start = logit, starts[from]
 		}
 	}
