@@ -48,6 +48,24 @@ func poolGo(dst *row, src []row) {
 	}
 }
 
+// poolIDsGo pools the embeddings of ids, which is not empty.
+func poolIDsGo(dst *row, table []byte, ids []uint32) {
+	var rows [2]row
+	gatherGo(rows[:], table, ids[:1])
+	for i := range ids {
+		gatherGo(rows[1:], table, ids[i:i+1])
+		poolGo(&rows[0], rows[:])
+	}
+	*dst = rows[0]
+}
+
+func dotGo(a, b *row) (sum int32) {
+	for c, v := range a {
+		sum += int32(v) * int32(b[c])
+	}
+	return sum
+}
+
 // applyGo runs l. src has l.reach() more rows than dst on each side.
 func applyGo(dst, src []row, l *layer) {
 	for i := range dst {

@@ -23,6 +23,21 @@ func pool(dst *row, src []row) {
 	poolAVX2(dst, &src[0], len(src))
 }
 
+func poolIDs(dst *row, table []byte, ids []uint32) {
+	if !cpu.X86.HasAVX2 {
+		poolIDsGo(dst, table, ids)
+		return
+	}
+	poolIDsAVX2(dst, &table[0], &ids[0], len(ids), len(table)/width-1)
+}
+
+func dot(a, b *row) int32 {
+	if !cpu.X86.HasAVX2 {
+		return dotGo(a, b)
+	}
+	return dotAVX2(a, b)
+}
+
 func apply(dst, src []row, l *layer) {
 	if !cpu.X86.HasAVX2 || len(dst) == 0 {
 		applyGo(dst, src, l)
@@ -44,6 +59,12 @@ func gatherAVX2(dst *row, table *byte, ids *uint32, n, lastID int)
 
 //go:noescape
 func poolAVX2(dst, src *row, n int)
+
+//go:noescape
+func poolIDsAVX2(dst *row, table *byte, ids *uint32, n, lastID int)
+
+//go:noescape
+func dotAVX2(a, b *row) int32
 
 //go:noescape
 func applyAVX2(dst, src, centre *row, n int, bias *[width]int32, taps *tap, ntaps, step int)

@@ -58,6 +58,64 @@ next:
 	VZEROUPPER
 	RET
 
+#define WIDEN_HALF(half, from, to) \
+	VEXTRACTI128 $half, from, X2; \
+	VPMOVSXBW    X2, Y2;          \
+	VPSLLW       $3, Y2, Y2;      \
+	VMOVDQU      Y2, to(DI)
+
+// func poolIDsAVX2(dst *row, table *byte, ids *uint32, n, lastID int)
+TEXT ·poolIDsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), DI
+	MOVQ         table+8(FP), SI
+	MOVQ         ids+16(FP), BX
+	MOVQ         n+24(FP), CX
+	MOVQ         lastID+32(FP), DX
+	MOVL         $0x80, AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	VMOVDQA      Y0, Y1
+
+next:
+	MOVL    (BX), AX
+	CMPQ    AX, DX
+	CMOVQHI DX, AX
+	SHLQ    $6, AX
+	VPMAXSB 0(SI)(AX*1), Y0, Y0
+	VPMAXSB 32(SI)(AX*1), Y1, Y1
+	ADDQ    $4, BX
+	DECQ    CX
+	JNZ     next
+	WIDEN_HALF(0, Y0, 0)
+	WIDEN_HALF(1, Y0, 32)
+	WIDEN_HALF(0, Y1, 64)
+	WIDEN_HALF(1, Y1, 96)
+	VZEROUPPER
+	RET
+
+#define MULTIPLY(at) \
+	VMOVDQU  at(SI), Y1;     \
+	VPMADDWD at(DI), Y1, Y1; \
+	VPADDD   Y1, Y0, Y0
+
+// func dotAVX2(a, b *row) int32
+TEXT ·dotAVX2(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), SI
+	MOVQ         b+8(FP), DI
+	VPXOR        Y0, Y0, Y0
+	MULTIPLY(0)
+	MULTIPLY(32)
+	MULTIPLY(64)
+	MULTIPLY(96)
+	VEXTRACTI128 $1, Y0, X1
+	VPADDD       X1, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVL         AX, ret+16(FP)
+	VZEROUPPER
+	RET
+
 // ACCUMULATE adds the pair of inputs in Y8, weighted, to eight sums.
 #define ACCUMULATE(at, sum) \
 	VPMADDWD at(BX), Y8, Y9; \

@@ -55,6 +55,7 @@ func TestKernelsMatchPortableGo(t *testing.T) {
 			pool(&got[0], src)
 			poolGo(&want[0], src)
 			require.Equal(t, want[0], got[0])
+			require.Equal(t, dotGo(&src[0], &src[1]), dot(&src[0], &src[1]))
 		}
 	}
 	table, ids := randomBytes(rng, 5*width), []uint32{4, 0, 2}
@@ -62,4 +63,8 @@ func TestKernelsMatchPortableGo(t *testing.T) {
 	gather(got, table, ids)
 	gatherGo(want, table, ids)
 	require.Equal(t, want, got)
+	poolGo(&want[3], want[:3])
+	poolIDs(&got[0], table, ids)
+	poolIDsGo(&got[1], table, ids)
+	require.Equal(t, []row{want[3], want[3]}, got[:2])
 }

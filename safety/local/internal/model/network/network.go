@@ -78,9 +78,5 @@ func Load(vocabulary, weights []byte) (*Network, error) {
 
 // logit scores a window from its pooled row, once the hidden layer has run on that.
 func (h *head) logit(hidden *row, surface int) float64 {
-	sum, weights := int64(h.bias[surface]), &h.weights[surface]
-	for c, v := range hidden {
-		sum += int64(v) * int64(weights[c])
-	}
-	return float64(sum) / (1 << (rowBits + weightBits))
+	return float64(h.bias[surface]+dot(hidden, &h.weights[surface])) / (1 << (rowBits + weightBits))
 }

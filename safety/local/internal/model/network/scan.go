@@ -80,8 +80,7 @@ func blocksOf(count int) int { return (count + blockPieces - 1) / blockPieces }
 func (s *scanner) chunk(count, first, last int) {
 	for b := first; b < blocksOf(count); b++ {
 		ids := s.ids[b*blockPieces : min(count, (b+1)*blockPieces)]
-		gather(s.rows[0][:], s.embeddings, ids)
-		pool(&s.blocks[b], s.rows[0][:len(ids)])
+		poolIDs(&s.blocks[b], s.embeddings, ids)
 	}
 	hidden := s.hidden(&s.screen, count, first, last)
 	for w := first; w <= last; w++ {
