@@ -104,7 +104,7 @@ def _download(registry: str, name: str, version: str, folder: Path) -> Iterator[
 
 def _sample(files: Iterator[tuple[str, bytes]], count: int) -> list[str]:
     rng = random.Random(0)
-    found = set()
+    found: set[str] = set()
     for name, data in files:
         if "/fortunes/off/" in name or name.endswith("-o"):  # the offensive fortunes
             continue

@@ -80,7 +80,7 @@ def _whiten(vectors: Vectors) -> Vectors:
 
 @torch.no_grad()
 def _encode(encoder: torch.nn.Module, ids: list[list[int]]) -> Vectors:
-    vectors = {}
+    vectors: dict[int, Vectors] = {}
     for length in sorted(set(map(len, ids))):  # batches of one length need no padding
         for batch in torch.tensor([i for i in range(len(ids)) if len(ids[i]) == length]).split(256):
             pooled = encoder(torch.tensor([ids[i] for i in batch])).last_hidden_state.mean(1)
