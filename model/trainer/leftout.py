@@ -105,6 +105,11 @@ def thresholds(results: Sequence[Scored], false_alarms: Sequence[float]) -> list
     return found
 
 
+def package_threshold(results: Sequence[Scored], false_alarms: float) -> float:
+    """Returns the logit that the given share of the packages' text reaches."""
+    return float(np.quantile(next(s.logits for s in results if s.source == "packages"), 1 - false_alarms))
+
+
 def slope(results: Sequence[Scored], zero_at: Sequence[float]) -> float:
     """Returns the scale at which scores best predict the labels, with sources and both labels weighted equally."""
 

@@ -56,7 +56,7 @@ def _rate(verdicts: Sequence[bool], chosen: Sequence[int]) -> float:
 
 
 def set_aside() -> dict[str, str]:
-    """Returns the benign text that nothing was tuned on."""
+    """Returns the benign text that nothing was trained on."""
     root = subprocess.run(["go", "env", "GOROOT"], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
     files = {
         "Go standard library source": Path(root, "src").rglob("*.go"),

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # The mean false alarms over left-out public sources at which a score is 0.5, by surface.
 FALSE_ALARMS = (0.01, 0.003, 0.005)
+# The most that left-out packages may have. They stand for long results, which a mean over sources barely weighs.
+PACKAGE_FALSE_ALARMS = 0.005
 LEVELS = {"strict": 0.25, "default": 0.5, "lenient": 0.8}
 
 
@@ -82,6 +84,8 @@ def calibrate(trainer: Trainer) -> str:
         scored += leftout.score(trainer.data, fold, leftout.in_go(trainer.bridge, path), most=50_000)
     results = leftout.merge(scored)
     zero_at = leftout.thresholds(results, FALSE_ALARMS)
+    result = SURFACES.index("result")
+    zero_at[result] = max(zero_at[result], leftout.package_threshold(results, PACKAGE_FALSE_ALARMS))
     slope = leftout.slope(results, zero_at)
     log.info("a score of 0.5 is at the logits %s, and the slope is %.2f", zero_at, slope)
     network, screen_at = _trained(trainer, None)

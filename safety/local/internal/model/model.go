@@ -18,7 +18,7 @@ import (
 const ID = "model"
 
 // Version changes whenever the weights do.
-const Version = "496df179"
+const Version = "6098914c"
 
 var (
 	//go:embed vocabulary.bin
